@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -55,7 +56,7 @@ func invoice(id string, size int) string {
 
 // template is a whole request with the slots that wrk/requests.lua fills.
 func (w workload) template(signedAt time.Time) string {
-	headers, body := "Content-Type: application/json\r\n", invoice(idSlot, w.bodySize)
+	headers, body := "Content-Type: application/json\r\n", cmp.Or(w.body, invoice(idSlot, w.bodySize))
 	switch w.encoding {
 	case plainJSON:
 	case signedJSON:

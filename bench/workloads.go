@@ -13,6 +13,7 @@ type workload struct {
 	connections int
 	repeats     float64 // the share of requests that repeat the one before
 	bodySize    int
+	body        string // in place of an invoice of that size
 	encoding    encoding
 	function    string // a file in functions/, or a built-in
 	routes      int
@@ -30,8 +31,12 @@ func (w workload) withDefaults() workload {
 }
 
 func (b *bench) againstPeer() error {
+	written, err := everyday(b.assets)
+	if err != nil {
+		return err
+	}
 	fmt.Println("| Work | hookonce | p99 | Peer | p99 | Ratio |\n|---|--:|--:|--:|--:|--:|")
-	for _, w := range []workload{
+	for _, w := range append([]workload{
 		{name: "default"},
 		{name: "256 connections", connections: 256},
 		{name: "1 connection", connections: 1},
@@ -43,8 +48,14 @@ func (b *bench) againstPeer() error {
 		{name: "200 B bodies", bodySize: 200},
 		{name: "7 KB bodies", bodySize: 7000},
 		{name: "28 KB bodies", bodySize: 28000},
+		{name: "first line, 2.5 KB", function: "first-line.js"},
+		{name: "first line, 28 KB", function: "first-line.js", bodySize: 28000},
+		{name: "sum of the lines, 2.5 KB", function: "sum-lines.js"},
+		{name: "sum of the lines, 28 KB", function: "sum-lines.js", bodySize: 28000},
+		{name: "change two fields, 2.5 KB", function: "change-fields.js"},
+		{name: "change two fields, 28 KB", function: "change-fields.js", bodySize: 28000},
 		{name: "delivering too", deliver: true},
-	} {
+	}, written...) {
 		if !b.only.MatchString(w.name) {
 			continue
 		}
