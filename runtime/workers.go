@@ -31,7 +31,7 @@ const (
 )
 
 // workers runs one chain's scripts, away from the caller's goroutine so that the caller can leave a stuck one behind.
-// Goroutines are reused because their stacks have already grown, and one timer watches them all, so a run costs neither.
+// Coroutines are reused because their stacks have already grown, and one timer watches them all, so a run costs neither.
 // The timer retires idle workers and stops with the last of them: a chain that is no longer used needs no closing.
 type workers struct {
 	executing atomic.Int32 // workers that want a CPU, stuck ones included
@@ -52,9 +52,8 @@ type workers struct {
 }
 
 type worker struct {
-	pool  *workers
-	start chan struct{} // closed to retire it
-	done  chan struct{}
+	pool *workers
+	*coroutine
 	phase atomic.Int32
 	halt  atomic.Bool
 	host  Host
@@ -91,8 +90,8 @@ func (p *workers) acquire(timeout time.Duration) (*worker, error) {
 	if last := len(p.idle) - 1; last >= 0 {
 		w, p.idle[last], p.idle = p.idle[last], nil, p.idle[:last]
 	} else {
-		w = &worker{pool: p, start: make(chan struct{}, 1), done: make(chan struct{}, 1)}
-		go w.serve()
+		w = &worker{pool: p}
+		w.coroutine = newCoroutine(w.work)
 	}
 	w.phase.Store(starting)
 	w.halt.Store(false)
@@ -171,7 +170,7 @@ func (p *workers) tick() {
 	p.idle = slices.DeleteFunc(p.idle, func(w *worker) bool {
 		retired := p.clock-w.idleSince > retireAfter
 		if retired {
-			close(w.start)
+			w.retire()
 		}
 		return retired
 	})
@@ -198,30 +197,23 @@ func (p *workers) charge(w *worker, elapsed time.Duration) {
 		w.interrupt()
 	case w.spent >= p.timeout+stuckAfter && w.phase.CompareAndSwap(executing, abandoned):
 		p.stuck++
-		w.done <- struct{}{}
+		w.leaveBehind()
 	}
 }
 
-// run returns when the host's functions have ended or been abandoned.
-func (w *worker) run() {
-	w.start <- struct{}{}
-	<-w.done
-}
-
-func (w *worker) serve() {
-	for range w.start {
-		w.phase.Store(executing)
-		w.claimed = 0
-		w.host.runFunctions(w.host.chain.Functions)
-		w.pool.yield()
-		if !w.phase.CompareAndSwap(executing, finished) {
-			w.pool.mu.Lock()
-			w.pool.stuck--
-			w.pool.mu.Unlock()
-			return
-		}
-		w.done <- struct{}{}
+// work runs the host's functions, and reports whether the caller is still waiting for them.
+func (w *worker) work() (awaited bool) {
+	w.phase.Store(executing)
+	w.claimed = 0
+	w.host.runFunctions(w.host.chain.Functions)
+	w.pool.yield()
+	if w.phase.CompareAndSwap(executing, finished) {
+		return true
 	}
+	w.pool.mu.Lock()
+	defer w.pool.mu.Unlock()
+	w.pool.stuck--
+	return false
 }
 
 // wait calls f with the clock stopped and the turn given up.

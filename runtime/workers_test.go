@@ -130,7 +130,7 @@ func TestStorageFailureCannotBeCaught(t *testing.T) {
 func TestIdleWorkersRetire(t *testing.T) {
 	workers := func() int {
 		stacks := make([]byte, 1<<20)
-		return strings.Count(string(stacks[:goruntime.Stack(stacks, true)]), "(*worker).serve(")
+		return strings.Count(string(stacks[:goruntime.Stack(stacks, true)]), "runtime.newCoroutine.func1(")
 	}
 	new(runtimetest.Keys).Run(runtimetest.Chain(t, "f.js", "1"), runtimetest.Post(""))
 	require.Positive(t, workers())
