@@ -21,6 +21,7 @@ type bench struct {
 	length  time.Duration
 	rounds  int
 	only    *regexp.Regexp
+	keep    string // where histories are kept for the next run
 	large   string // a prepared data folder, once there is one
 }
 
@@ -29,6 +30,7 @@ func main() {
 	flag.StringVar(&b.binary, "binary", "bin/hookonce", "the binary to measure")
 	flag.DurationVar(&b.length, "length", 15*time.Second, "of each run")
 	flag.IntVar(&b.rounds, "rounds", 3, "the median of this many runs is reported")
+	flag.StringVar(&b.keep, "keep", "", "an absolute folder in which the features' stored events are kept for the next run")
 	only := flag.String("only", "", "measure only what matches this regular expression")
 	flag.Parse()
 	if err := b.run(*only); err != nil {
@@ -52,7 +54,7 @@ func (b *bench) run(only string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
-	for _, section := range []func() error{b.againstPeer, b.againstDefault, b.operations} {
+	for _, section := range []func() error{b.againstPeer, b.againstDefault, b.operations, b.features} {
 		if err := section(); err != nil {
 			return err
 		}

@@ -27,6 +27,7 @@ type node struct {
 	front, admin string
 	api          *client.Client
 	sink         process
+	sinkURL      string
 }
 
 // prepare writes a node's folder and starts its destination.
@@ -40,15 +41,14 @@ func (b *bench) prepare(w workload) (n *node, err error) {
 			return nil, err
 		}
 	}
-	var sinkURL string
-	if n.sink, sinkURL, err = startSink(n.dir, w.tls); err != nil {
+	if n.sink, n.sinkURL, err = startSink(n.dir, w.tls); err != nil {
 		return nil, err
 	}
 	if n.front, err = freeAddress(); err == nil {
 		n.admin, err = freeAddress()
 	}
 	if err == nil {
-		err = os.WriteFile(filepath.Join(n.dir, "hookonce.yaml"), []byte(b.config(w, n, sinkURL)), 0o600)
+		err = os.WriteFile(filepath.Join(n.dir, "hookonce.yaml"), []byte(b.config(w, n)), 0o600)
 	}
 	if err != nil {
 		n.sink.stop()
@@ -58,7 +58,7 @@ func (b *bench) prepare(w workload) (n *node, err error) {
 	return n, nil
 }
 
-func (b *bench) config(w workload, n *node, sinkURL string) string {
+func (b *bench) config(w workload, n *node) string {
 	level, mode, function := "warn", "async", filepath.Join(b.assets, "functions", w.function)+"]"
 	if w.logInfo {
 		level = "info"
@@ -72,7 +72,7 @@ func (b *bench) config(w workload, n *node, sinkURL string) string {
 	text := fmt.Sprintf("listen: %s\ndata: ./data\nadmin: {listen: '%s', token: %s}\nlog: {level: %s}\nroutes:\n", n.front, n.admin, adminToken, level)
 	for i := range w.routes {
 		text += fmt.Sprintf("  r%03d: {mode: %s, functions: [%s, forward: {url: '%s', concurrency: 64, paused: %t}}\n",
-			i, mode, function, sinkURL, !w.deliver)
+			i, mode, function, n.sinkURL, !w.deliver)
 	}
 	return text
 }
@@ -162,19 +162,27 @@ func (n *node) awaitDrain() error {
 
 // call makes a request to the admin listener, and returns the body of a 2xx.
 func (n *node) call(method, path, body string) (string, error) {
-	request, err := http.NewRequest(method, "http://"+n.admin+path, strings.NewReader(body))
+	return request(method, "http://"+n.admin+path, adminToken, body)
+}
+
+var httpClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: callsAtOnce}}
+
+func request(method, url, token, body string) (string, error) {
+	request, err := http.NewRequest(method, url, strings.NewReader(body))
 	if err != nil {
 		return "", err
 	}
-	request.Header = http.Header{"Authorization": {"Bearer " + adminToken}, "Content-Type": {"application/json"}}
-	response, err := http.DefaultClient.Do(request)
+	if request.Header.Set("Content-Type", "application/json"); token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	response, err := httpClient.Do(request)
 	if err != nil {
 		return "", err
 	}
 	defer func() { _ = response.Body.Close() }()
 	text, err := io.ReadAll(response.Body)
 	if response.StatusCode/100 != 2 {
-		return "", fmt.Errorf("%s %s: %s", method, path, text)
+		return "", fmt.Errorf("%s %s: %s", method, url, text)
 	}
 	return string(text), err
 }

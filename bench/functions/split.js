@@ -1,0 +1,1 @@
+r.split(r.json.map((item) => ({ key: item.id, body: item })))
