@@ -19,7 +19,7 @@ func (s *script) text(n int) string {
 }
 
 func (s *script) optionalText(n int, fallback string) string {
-	if s.state.Get(n) == lua.LNil {
+	if isNil(s.state.Get(n)) {
 		return fallback
 	}
 	return s.text(n)
@@ -42,13 +42,13 @@ func (s *script) integer(n int) int {
 }
 
 func (s *script) optionalInteger(n, fallback int) int {
-	if s.state.Get(n) == lua.LNil {
+	if isNil(s.state.Get(n)) {
 		return fallback
 	}
 	return s.integer(n)
 }
 
-// table gives a decoded object its members first.
+// table fills it first.
 func (s *script) table(n int) *lua.LTable {
 	table := s.state.CheckTable(n)
 	s.fill(table)

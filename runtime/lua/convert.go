@@ -2,6 +2,7 @@ package lua
 
 import (
 	"reflect"
+	"slices"
 	"unsafe"
 
 	lua "github.com/yuin/gopher-lua"
@@ -49,6 +50,10 @@ func (s *script) export(value lua.LValue) runtime.Value {
 
 // isList reports whether a table has only the keys 1, 2 and so on, holes allowed. One that came as an object stays one.
 func (s *script) isList(table *lua.LTable) bool {
+	if t := s.lazy(table); t != nil {
+		isSet := func(m member) bool { return !isNil(m.value) }
+		return t.source == fromArray || t.source == fromScript && !slices.ContainsFunc(t.members, isSet)
+	}
 	if s.origins[table].isObject {
 		return false
 	}
@@ -68,6 +73,7 @@ func tableIn(v runtime.Value) *lua.LTable {
 // Items counts trailing nils, which Lua's own length does not: {"order", event.id} must not pass for {"order"}.
 func (s *script) Items(list runtime.Value) []runtime.Value {
 	table := tableIn(list)
+	s.fill(table)
 	items := make([]runtime.Value, reflect.ValueOf(table).Elem().FieldByName("array").Len())
 	for i := range items {
 		items[i] = s.export(table.RawGetInt(i + 1))
@@ -82,9 +88,8 @@ func (s *script) Field(record runtime.Value, name string) (runtime.Value, bool) 
 
 func (s *script) Names(record runtime.Value) []string {
 	table := tableIn(record)
-	s.fill(table)
 	var names []string
-	for key, _ := table.Next(lua.LNil); key != lua.LNil; key, _ = table.Next(key) {
+	for key, _ := s.after(table, lua.LNil); key != lua.LNil; key, _ = s.after(table, key) {
 		names = append(names, key.String())
 	}
 	return names
@@ -117,12 +122,11 @@ func (s *script) value(v runtime.Value) lua.LValue {
 		return value
 	case runtime.Headers:
 		lines, _ := v.Ref.(event.Headers)
-		table := s.state.CreateTable(0, len(lines))
+		t := s.newLazy(fromHeaders, len(lines))
 		for _, name := range runtime.HeaderNames(lines) {
-			table.RawSetString(name, lua.LString(lines.Get(name)))
+			s.put(t, member{name: name, value: lua.LString(lines.Get(name))})
 		}
-		table.Metatable, s.origins[table] = s.shared.headers, origin{isObject: true}
-		return table
+		return &t.table
 	case runtime.List:
 		items, _ := v.Ref.([]runtime.Value)
 		table := s.state.CreateTable(len(items), 0)
@@ -132,12 +136,11 @@ func (s *script) value(v runtime.Value) lua.LValue {
 		return table
 	case runtime.Record:
 		fields, _ := v.Ref.([]runtime.Field)
-		table := s.state.CreateTable(0, len(fields))
+		t := s.newLazy(fromHost, len(fields))
 		for _, field := range fields {
-			table.RawSetString(field.Name, s.value(field.Value))
+			s.put(t, member{name: field.Name, value: s.value(field.Value)})
 		}
-		s.origins[table] = origin{isObject: true}
-		return table
+		return &t.table
 	default:
 		return lua.LNil
 	}

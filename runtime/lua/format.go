@@ -14,9 +14,8 @@ import (
 )
 
 var (
-	directiveSyntax = regexp.MustCompile(`^([-+ #0]{0,5})(\d{0,2})(\.\d{0,2})?([^-+ #.\d])`)
-	longDigits      = regexp.MustCompile(`^-?\d{16,1000}$`)
-	quoter          = strings.NewReplacer(`"`, `\"`, `\`, `\\`, "\n", "\\\n", "\r", `\r`, "\x00", `\000`)
+	longDigits = regexp.MustCompile(`^-?\d{16,1000}$`)
+	quoter     = strings.NewReplacer(`"`, `\"`, `\`, `\\`, "\n", "\\\n", "\r", `\r`, "\x00", `\000`)
 )
 
 // directive is what follows a % in a format.
@@ -27,7 +26,8 @@ type directive struct {
 }
 
 func (s *script) format(state *lua.LState) int {
-	out, rest := builder{script: s}, s.text(1)
+	rest := s.text(1)
+	out := s.builderFor(2*len(rest) + 16)
 	for argument := 2; ; {
 		plain, tail, found := strings.Cut(rest, "%")
 		if out.add(plain); !found {
@@ -37,17 +37,38 @@ func (s *script) format(state *lua.LState) int {
 			out.add("%")
 			continue
 		}
-		parts := directiveSyntax.FindStringSubmatch(rest)
-		if parts == nil {
+		var d directive
+		if d, rest, found = cutDirective(rest); !found {
 			s.raise("invalid format (a % is unfinished, or its width or precision is over 99)")
 		}
-		d := directive{flags: parts[1], precision: -1, verb: parts[4][0]}
-		if d.width, _ = strconv.Atoi(parts[2]); parts[3] != "" { // no digits are zero
-			d.precision, _ = strconv.Atoi(parts[3][1:])
-		}
 		out.add(s.formatOne(d, argument))
-		rest, argument = rest[len(parts[0]):], argument+1
+		argument++
 	}
+}
+
+// cutDirective reads up to five flags, two digits of width and two of precision, and a verb.
+func cutDirective(format string) (d directive, rest string, ok bool) {
+	const flags = "-+ #0"
+	count := 0
+	for count < min(len(format), 5) && strings.IndexByte(flags, format[count]) >= 0 {
+		count++
+	}
+	d.flags, d.precision = format[:count], -1
+	if d.width, rest = cutTwoDigits(format[count:]); strings.HasPrefix(rest, ".") {
+		d.precision, rest = cutTwoDigits(rest[1:])
+	}
+	if rest == "" || strings.IndexByte(flags+".123456789", rest[0]) >= 0 {
+		return d, "", false
+	}
+	d.verb = rest[0]
+	return d, rest[1:], true
+}
+
+func cutTwoDigits(text string) (n int, rest string) {
+	for i := 0; i < 2 && text != "" && text[0]-'0' <= 9; i++ {
+		n, text = 10*n+int(text[0]-'0'), text[1:]
+	}
+	return n, text
 }
 
 func (s *script) formatOne(d directive, argument int) string {
@@ -74,7 +95,10 @@ func (s *script) formatOne(d directive, argument int) string {
 }
 
 func (d directive) pad(text string) string {
-	padding := strings.Repeat(" ", max(d.width-len(text), 0))
+	if len(text) >= d.width {
+		return text
+	}
+	padding := strings.Repeat(" ", d.width-len(text))
 	if strings.Contains(d.flags, "-") {
 		return text + padding
 	}
@@ -113,6 +137,9 @@ func (s *script) formatWhole(d directive, argument int) string {
 	if !(math.Abs(n) < math.MaxInt64) {
 		s.state.ArgError(argument, numberText(n)+" cannot be written as a whole number")
 	}
+	if signed && d.flags == "" && d.precision < 0 {
+		return d.pad(strconv.FormatInt(int64(n), 10))
+	}
 	if signed {
 		return d.print(int64(n))
 	}
@@ -140,6 +167,9 @@ func (s *script) formatFraction(d directive, argument int) string {
 		if read != n && n == math.Trunc(n) && math.Abs(n) <= jsonscan.MaxExact {
 			s.state.ArgError(argument, fmt.Sprintf("%%%c would drop digits of %s; use %%d or %%s", d.verb, numberText(n)))
 		}
+	}
+	if d.verb == 'f' && d.flags == "" {
+		return d.pad(strconv.FormatFloat(n, 'f', d.precision, 64))
 	}
 	return d.print(n)
 }

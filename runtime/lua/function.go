@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	lua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/ast"
 	"github.com/yuin/gopher-lua/parse"
 
 	"github.com/hookonce/hookonce/runtime"
@@ -30,18 +31,42 @@ type function struct {
 
 // Compile compiles a source that has LF line ends and no byte-order mark.
 func Compile(name, source string) (runtime.Function, error) {
-	limitArrays()
-	f := &function{name: name, source: source, place: regexp.MustCompile(regexp.QuoteMeta(name) + `:(\d+): ?`)}
-	f.scripts.New = func() any { return newScript() }
+	f, err := compilePlainly(name, source)
+	if err != nil {
+		return nil, err
+	}
+	// The quicker form takes more registers, so a function with nearly too many variables may have to stay as it is.
+	if chunk, err := f.parse(); err == nil {
+		rewrite(chunk, true)
+		if proto, err := compileBound(chunk, name); err == nil {
+			f.proto = proto
+		}
+	}
+	return f, nil
+}
+
+func (f *function) parse() ([]ast.Stmt, error) {
+	source := f.source
 	if strings.HasPrefix(source, "#!") {
 		source = "--" + source
 	}
-	chunk, err := parse.Parse(strings.NewReader(source), name)
+	return parse.Parse(strings.NewReader(source), f.name)
+}
+
+func compilePlainly(name, source string) (*function, error) {
+	limitArrays()
+	f := &function{name: name, source: source, place: regexp.MustCompile(regexp.QuoteMeta(name) + `:(\d+): ?`)}
+	f.scripts.New = func() any {
+		s := newScript()
+		s.main = s.bind(f.proto)
+		return s
+	}
+	chunk, err := f.parse()
 	if err != nil {
 		return nil, f.compileError(err)
 	}
 	idle := f.lint(chunk)
-	rewrite(chunk)
+	rewrite(chunk, false)
 	if f.proto, err = lua.Compile(chunk, name); err != nil {
 		return nil, f.compileError(err)
 	}
@@ -77,7 +102,7 @@ func (f *function) Warnings() []*runtime.CompileError { return f.warnings }
 func (f *function) Run(h *runtime.Host) *runtime.Failure {
 	s, _ := f.scripts.Get().(*script)
 	h.Attach(s)
-	err := s.run(h, f.proto)
+	err := s.run(h)
 	h.Attach(nil)
 	if err != nil {
 		return f.failure(s, err)

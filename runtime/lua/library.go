@@ -26,6 +26,12 @@ func (s *script) sealed(index lua.LValue) *lua.LTable {
 	return meta
 }
 
+// membersOf returns the table that a sealed metatable leads to.
+func membersOf(meta *lua.LTable) *lua.LTable {
+	members, _ := meta.RawGetString("__index").(*lua.LTable)
+	return members
+}
+
 // standard opens a standard library and returns a new table with the named members alone. None reaches a file or the
 // process.
 func (s *script) standard(open lua.LGFunction, names string) *lua.LTable {
@@ -70,21 +76,38 @@ func (s *script) openLibraries() {
 	}
 	state.SetMetatable(lua.LString(""), s.shared.strings)
 	s.shared.globals = s.sealed(base)
-	s.shared.headers = s.sealed(state.NewFunction(indexHeaders))
+	s.shared.headers = s.sealed(state.NewFunction(s.indexHeaders))
 	s.shared.lazy = s.sealed(state.NewFunction(s.indexLazy))
 	s.shared.lazy.RawSetString("__newindex", state.NewFunction(s.assignLazy))
+	s.shared.lazy.RawSetString("__len", state.NewFunction(s.length))
 }
+
+// fillArguments goes before a function of the interpreter's own that looks into its first arguments.
+func (s *script) fillArguments(count int) func(*lua.LState) {
+	return func(state *lua.LState) {
+		for i := range count {
+			if table, ok := state.Get(i + 1).(*lua.LTable); ok {
+				s.fill(table)
+			}
+		}
+	}
+}
+
+var typeNames = func() (names [lua.LTChannel + 1]lua.LValue) {
+	for t := range names {
+		names[t] = lua.LString(lua.LValueType(t).String())
+	}
+	return names
+}()
+
+func typeOf(state *lua.LState) int { return push(state, typeNames[state.CheckAny(1).Type()]) }
 
 func (s *script) baseLibrary() *lua.LTable {
 	state := s.state
-	base := s.standard(lua.OpenBase, "_VERSION getmetatable ipairs next pairs rawequal rawget select setmetatable type")
-	for _, name := range []string{"getmetatable", "next", "pairs", "rawget", "setmetatable"} {
-		before(base, name, func(state *lua.LState) {
-			if table, ok := state.Get(1).(*lua.LTable); ok {
-				s.fill(table)
-			}
-		})
-	}
+	base := s.standard(lua.OpenBase, "_VERSION getmetatable rawequal rawget select setmetatable")
+	before(base, "getmetatable", s.fillArguments(1))
+	before(base, "rawget", s.fillArguments(1))
+	before(base, "setmetatable", s.fillArguments(2))
 	// The interpreter would also set the metatable of all numbers or functions, which would outlive the run.
 	before(base, "setmetatable", func(state *lua.LState) { state.CheckTable(1) })
 	before(base, "select", func(state *lua.LState) {
@@ -96,7 +119,8 @@ func (s *script) baseLibrary() *lua.LTable {
 		"assert": s.assert, "error": s.error, "pcall": s.pcall, "xpcall": s.xpcall,
 		"require": s.require, "tonumber": s.toNumber, "tostring": s.toString, "unpack": s.unpack, "rawset": s.rawSet,
 		concatenateName: s.concatenate, moduloName: s.operator("__mod"), powerName: s.operator("__pow"),
-		noteGapName: s.noteGap, boundName: s.loopBound, lengthName: s.length,
+		noteGapName: s.noteGap, boundName: s.loopBound, lengthName: s.length, recordName: s.newRecord,
+		"type": typeOf, "next": s.next, "pairs": s.loop(s.nextPair, lua.LNil), "ipairs": s.loop(s.nextItem, lua.LNumber(0)),
 	})
 	base.RawSetString("print", state.NewClosure(s.print, lua.LString(runtime.LevelLog)))
 	base.RawSetString("warn", state.NewClosure(s.print, lua.LString(runtime.LevelWarn)))

@@ -175,10 +175,7 @@ func (l linter) checkName(node any) bool {
 	return true
 }
 
-func holds(meta *lua.LTable, name string) bool {
-	members, _ := meta.RawGetString("__index").(*lua.LTable)
-	return members.RawGetString(name) != lua.LNil
-}
+func holds(meta *lua.LTable, name string) bool { return membersOf(meta).RawGetString(name) != lua.LNil }
 
 func isGlobal(name string) bool {
 	shared := &library().shared

@@ -106,13 +106,14 @@ func pushFailure(state *lua.LState, err error) int {
 }
 
 // indexHeaders finds a header that was asked for in another spelling.
-func indexHeaders(state *lua.LState) int {
-	wanted, found := lua.LVAsString(state.Get(2)), lua.LNil
-	state.CheckTable(1).ForEach(func(name, value lua.LValue) {
-		if strings.EqualFold(lua.LVAsString(name), wanted) {
-			found = value
-		}
-	})
-	state.Push(found)
-	return 1
+func (s *script) indexHeaders(state *lua.LState) int {
+	return push(state, s.inAnyCase(state.CheckTable(1), lua.LVAsString(state.Get(2))))
+}
+
+func (s *script) inAnyCase(table *lua.LTable, wanted string) lua.LValue {
+	name, value := s.after(table, lua.LNil)
+	for !isNil(name) && !strings.EqualFold(lua.LVAsString(name), wanted) {
+		name, value = s.after(table, name)
+	}
+	return value
 }

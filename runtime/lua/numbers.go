@@ -18,6 +18,21 @@ const (
 	exactFrom = 1e9
 )
 
+var smallNumbers = func() (numbers [1024]lua.LValue) {
+	for i := range numbers {
+		numbers[i] = lua.LNumber(i)
+	}
+	return numbers
+}()
+
+// boxNumber spares the allocation that makes a number a value, for counts and indexes.
+func boxNumber(n float64) lua.LValue {
+	if i := int(n); i > 0 && i < len(smallNumbers) && float64(i) == n {
+		return smallNumbers[i]
+	}
+	return lua.LNumber(n)
+}
+
 // numberText writes a number as Lua does, except that a large one keeps every digit.
 func numberText(n float64) string {
 	switch size := math.Abs(n); {
@@ -29,8 +44,10 @@ func numberText(n float64) string {
 		return strconv.FormatFloat(n, 'f', -1, 64)
 	}
 	text := strconv.FormatFloat(n, 'g', 14, 64)
-	if read, _ := strconv.ParseFloat(text, 64); read != n && math.Abs(n) >= exactFrom {
-		return strconv.FormatFloat(n, 'f', -1, 64)
+	if math.Abs(n) >= exactFrom {
+		if read, _ := strconv.ParseFloat(text, 64); read != n {
+			return strconv.FormatFloat(n, 'f', -1, 64)
+		}
 	}
 	return text
 }
@@ -42,8 +59,8 @@ func (s *script) asText(value lua.LValue) (text string, ok bool) {
 		return string(value), true
 	case lua.LNumber:
 		n := float64(value)
-		if n == float64(int32(n)) && n != 0 {
-			return strconv.Itoa(int(n)), true
+		if n == math.Trunc(n) && math.Abs(n) <= jsonscan.MaxExact && (n != 0 || !math.Signbit(n)) {
+			return strconv.FormatInt(int64(n), 10), true
 		}
 		if math.IsNaN(n) || math.IsInf(n, 0) {
 			s.wroteMissing = true
@@ -56,6 +73,9 @@ func (s *script) asText(value lua.LValue) (text string, ok bool) {
 
 // parseNumber reads text as C's strtod does. long reports a whole number that has lost digits.
 func parseNumber(text string) (n float64, long, ok bool) {
+	if n, ok := parseAmount(text); ok {
+		return n, false, true
+	}
 	text = strings.Trim(text, spaces)
 	digits := strings.TrimLeft(text, "+-")
 	whole := !strings.ContainsAny(digits, ".eE")
@@ -69,6 +89,27 @@ func parseNumber(text string) (n float64, long, ok bool) {
 		return 0, false, false
 	}
 	return n, whole && math.Abs(n) > jsonscan.MaxExact && digits[0] <= '9', true
+}
+
+// parseAmount reads the usual price or count: a few digits, perhaps with a point. The one division rounds as strtod does,
+// since both its operands are exact.
+func parseAmount(text string) (n float64, ok bool) {
+	const exactDigits = 15
+	if text == "" || text == "." || len(text) > exactDigits {
+		return 0, false
+	}
+	whole, decimals, point := int64(0), 0, false
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c-'0' <= 9:
+			whole = 10*whole + int64(c-'0')
+		case c == '.' && !point:
+			decimals, point = len(text)-i-1, true
+		default:
+			return 0, false
+		}
+	}
+	return float64(whole) / math.Pow10(decimals), true
 }
 
 func (s *script) raiseLong(text string) {
@@ -102,7 +143,7 @@ func (s *script) toNumber(state *lua.LState) int {
 	if !ok {
 		return push(state, lua.LNil)
 	}
-	return push(state, lua.LNumber(n))
+	return push(state, boxNumber(n))
 }
 
 func (s *script) parseInBase(text string, base int) (n float64, ok bool) {

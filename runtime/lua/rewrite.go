@@ -19,15 +19,20 @@ const (
 	boundName       = "(for)"
 	lengthName      = "(#)"
 	noteGapName     = "(list)"
+	recordName      = "(record)"
 )
+
+// maxRecordFields keeps the call that stands for a constructor well within a function's 200 registers.
+const maxRecordFields = 48
 
 // rewriter replaces the syntax that the interpreter would run differently from Lua, or without a limit.
 type rewriter struct {
-	names map[string]bool // the script's strings and the fields that it names
+	names   map[string]bool // the script's strings and the fields that it names
+	records bool            // constructors with only named fields are to make lazy tables
 }
 
-func rewrite(chunk []ast.Stmt) {
-	r := rewriter{map[string]bool{}}
+func rewrite(chunk []ast.Stmt, records bool) {
+	r := rewriter{map[string]bool{}, records}
 	walk(chunk, func(node any) bool {
 		if name, ok := node.(*ast.StringExpr); ok {
 			r.names[name.Value] = true
@@ -35,6 +40,16 @@ func rewrite(chunk []ast.Stmt) {
 		return true
 	})
 	syntaxtree.Walk(chunk, r.visit)
+	walk(chunk, func(node any) bool {
+		// Given p = (f(p)), where p is the last parameter, the interpreter overwrites p before it reads it. One variable
+		// takes one value without the brackets too.
+		if assignment, ok := node.(*ast.AssignStmt); ok {
+			if call, ok := assignment.Rhs[0].(*ast.FuncCallExpr); ok {
+				call.AdjustRet = false
+			}
+		}
+		return true
+	})
 }
 
 func (r rewriter) visit(node any) (replacement any, descend bool) {
@@ -66,9 +81,12 @@ func (r rewriter) visit(node any) (replacement any, descend bool) {
 			}
 		}
 	case *ast.TableExpr:
+		if arguments, ok := namesAndValues(node); ok && r.records {
+			return r.asCall(node, recordName, arguments...)
+		}
 		return r.table(node), true
 	case *ast.AssignStmt:
-		if len(node.Lhs) > 1 {
+		if len(node.Lhs) > 1 || len(node.Rhs) > 1 {
 			block := assignTogether(node)
 			syntaxtree.Walk(block.Stmts, r.visit)
 			return block, false
@@ -102,8 +120,21 @@ func single(value ast.Expr) ast.Expr {
 }
 
 func hiddenCall(at ast.Expr, name string, arguments ...ast.Expr) ast.Expr {
-	single(arguments[len(arguments)-1])
+	if len(arguments) > 0 {
+		single(arguments[len(arguments)-1])
+	}
 	return placed(&ast.FuncCallExpr{Func: placed(&ast.IdentExpr{Value: name}, at), Args: arguments, AdjustRet: true}, at)
+}
+
+// namesAndValues returns those of a constructor in turn, if it has only a few fields and all are named.
+func namesAndValues(table *ast.TableExpr) (arguments []ast.Expr, ok bool) {
+	for _, field := range table.Fields {
+		if _, isName := field.Key.(*ast.StringExpr); !isName {
+			return nil, false
+		}
+		arguments = append(arguments, field.Key, field.Value)
+	}
+	return arguments, len(table.Fields) <= maxRecordFields
 }
 
 // table mends constructors that mix items and named fields, and has those noted that may end in nil.

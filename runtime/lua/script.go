@@ -29,16 +29,20 @@ type script struct {
 	stacks   []*lua.LState // for pcall, by depth
 	depth    int
 	cancel   context.CancelFunc
+	pulse    func() // checkHalted
 	shared   shared
+	main     *lua.LFunction
 	modules  map[string]lua.LValue // by the name that require takes
 	patterns map[string]*pattern.Pattern
 
 	host     *runtime.Host
+	arena    *arena
 	globals  *lua.LTable
 	made     map[string]lua.LValue // this run's own libraries
 	fields   map[string]lua.LValue // of r
 	revision int                   // of the request, when those fields were read
 	built    int                   // JSON values
+	decoded  int                   // bytes of JSON
 	origins  map[*lua.LTable]origin
 	longs    map[*byte]int // where the strings start that stand for long integers, and their lengths
 
@@ -67,26 +71,27 @@ func newScript() *script {
 	var ctx context.Context
 	ctx, s.cancel = context.WithCancel(context.Background())
 	s.state.SetContext(ctx)
+	s.pulse = s.checkHalted
 	s.openLibraries()
 	return s
 }
 
-func (s *script) run(h *runtime.Host, proto *lua.FunctionProto) error {
-	s.host, s.revision, s.built, s.wroteMissing = h, h.Revision(), 0, false
-	s.globals = s.state.CreateTable(0, 0)
-	s.globals.Metatable = s.shared.globals
-	main := s.state.NewFunctionFromProto(proto)
-	main.Env = s.globals
-	s.state.Push(main)
+func (s *script) run(h *runtime.Host) error {
+	s.host, s.revision, s.built, s.decoded, s.wroteMissing = h, h.Revision(), 0, 0, false
+	s.arena, _ = arenas.Get().(*arena)
+	s.globals = s.state.CreateTable(0, 1) // with no size, the first global would make room for 32
+	s.globals.Metatable, s.main.Env = s.shared.globals, s.globals
+	s.state.Push(s.main)
 	return s.state.PCall(0, 0, nil)
 }
 
 // reset forgets the run.
 func (s *script) reset() {
 	if s.made[lua.StringLibName] != nil {
-		s.shared.strings.RawSetString("__index", s.shared.libraries[lua.StringLibName].RawGetString("__index"))
+		s.shared.strings.RawSetString("__index", membersOf(s.shared.libraries[lua.StringLibName]))
 	}
-	s.host, s.globals = nil, nil
+	s.arena.release()
+	s.host, s.arena, s.globals, s.main.Env = nil, nil, nil, nil
 	s.made, s.fields, s.origins, s.longs = emptied(s.made), emptied(s.fields), emptied(s.origins), emptied(s.longs)
 }
 

@@ -14,7 +14,7 @@ const (
 	keptPatternLength = 256
 )
 
-func (s *script) matcher(text, source string) *pattern.Matcher {
+func (s *script) pattern(source string) *pattern.Pattern {
 	compiled := s.patterns[source]
 	if compiled == nil {
 		var err error
@@ -25,7 +25,12 @@ func (s *script) matcher(text, source string) *pattern.Matcher {
 			s.patterns[strings.Clone(source)] = compiled
 		}
 	}
-	return &pattern.Matcher{Pattern: compiled, Text: text, Pulse: s.checkHalted}
+	return compiled
+}
+
+// matcher is small enough to be inlined, which keeps its result off the heap.
+func (s *script) matcher(text, source string) *pattern.Matcher {
+	return &pattern.Matcher{Pattern: s.pattern(source), Text: text, Pulse: s.pulse}
 }
 
 // capture counts from 0. A pattern without captures has the whole match as its first.
@@ -109,7 +114,7 @@ func (s *script) gsub(state *lua.LState) int {
 	if m.Anchored {
 		most = min(most, 1)
 	}
-	out, count, copied := builder{script: s}, 0, 0
+	out, count, copied := s.builderFor(len(m.Text)), 0, 0
 	for from := 0; count < most && m.Find(from); from = after(m) {
 		out.add(m.Text[copied:m.Start])
 		if count, copied = count+1, m.End; isTemplate {
@@ -119,7 +124,7 @@ func (s *script) gsub(state *lua.LState) int {
 		}
 	}
 	out.add(m.Text[copied:])
-	return push(state, out.result()) + push(state, lua.LNumber(count))
+	return push(state, out.result()) + push(state, boxNumber(float64(count)))
 }
 
 func (s *script) expand(out *builder, m *pattern.Matcher, template string) {

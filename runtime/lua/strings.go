@@ -16,7 +16,7 @@ func (s *script) stringLibrary() *lua.LTable {
 	return s.state.SetFuncs(s.state.NewTable(), map[string]lua.LGFunction{
 		"byte": s.byteCodes, "char": s.char, "format": s.format, "rep": s.repeat, "reverse": s.reverse,
 		"find": s.find, "match": s.match, "gmatch": s.gmatch, "gfind": s.gmatch, "gsub": s.gsub,
-		"lower": s.changeCase('A', strings.ToLower), "upper": s.changeCase('a', strings.ToUpper),
+		"lower": s.changeCase(lowerCase), "upper": s.changeCase(upperCase),
 		"len": func(state *lua.LState) int { return push(state, lua.LNumber(len(s.text(1)))) },
 		"sub": func(state *lua.LState) int {
 			return push(state, lua.LString(slice(s.text(1), s.integer(2), s.optionalInteger(3, -1))))
@@ -35,6 +35,11 @@ func (s *script) allocate(size int) {
 type builder struct {
 	script *script
 	out    []byte
+}
+
+// builderFor starts with room for about the size. Past a mebibyte it leaves that to add, which keeps to the limits.
+func (s *script) builderFor(size int) builder {
+	return builder{s, make([]byte, 0, min(size, 1<<20))}
 }
 
 func (b *builder) add(text string) {
@@ -102,23 +107,6 @@ func (s *script) reverse(state *lua.LState) int {
 	out := s.copyOf(s.text(1))
 	slices.Reverse(out)
 	return push(state, lua.LString(runtime.View(out)))
-}
-
-// changeCase changes the 26 letters from first and, as in Lua, no others. Older keys were made with formerly.
-func (s *script) changeCase(first byte, formerly func(string) string) lua.LGFunction {
-	return func(state *lua.LState) int {
-		text := s.text(1)
-		out, ascii := s.copyOf(text), true
-		for i, c := range out {
-			if ascii = ascii && c < 0x80; c-first < 26 {
-				out[i] ^= 'a' - 'A'
-			}
-		}
-		if ascii {
-			return push(state, lua.LString(runtime.View(out)))
-		}
-		return push(state, lua.LString(s.host.Respell(runtime.View(out), formerly(text))))
-	}
 }
 
 // concatenate is the operator .. on a whole chain. The interpreter's has no limit, and writes numbers as Go does.

@@ -10,9 +10,10 @@ import (
 )
 
 func (s *script) tableLibrary() *lua.LTable {
-	return s.state.SetFuncs(s.standard(lua.OpenTable, "getn"), map[string]lua.LGFunction{
+	return s.state.SetFuncs(s.state.NewTable(), map[string]lua.LGFunction{
 		"concat": s.join, "insert": s.insert, "remove": s.remove, "sort": s.sort, "maxn": s.maxIndex,
 		"foreach": s.forEach, "foreachi": s.forEachItem,
+		"getn": func(state *lua.LState) int { return push(state, lua.LNumber(s.table(1).Len())) },
 	})
 }
 
@@ -158,7 +159,10 @@ func (s *script) length(state *lua.LState) int {
 	case lua.LString:
 		return push(state, lua.LNumber(len(value)))
 	case *lua.LTable:
-		return push(state, lua.LNumber(value.Len()))
+		if t := s.lazy(value); t != nil && t.source == fromArray {
+			s.fillArray(t)
+		}
+		return push(state, boxNumber(float64(value.Len())))
 	}
 	s.raise("attempt to get length of a " + state.Get(1).Type().String() + " value")
 	return 0

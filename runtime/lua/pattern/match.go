@@ -22,14 +22,23 @@ func (m *Matcher) Capture(i int) (start, end int) { return m.captures[i][0], m.c
 
 // Find looks for the first match that starts at from or, unless the pattern is anchored, after it.
 func (m *Matcher) Find(from int) bool {
-	for m.Start = from; m.Start <= len(m.Text); m.Start++ {
-		if len(m.items) > 0 && m.items[0].kind == one && !m.Anchored {
-			for first := &m.items[0].set; m.Start < len(m.Text) && !first.has(m.Text[m.Start]); {
-				m.Start++
-			}
+	if m.Anchored {
+		m.Start = from
+		return from <= len(m.Text) && m.match(m.items, from)
+	}
+	for from <= len(m.Text) {
+		if m.prefix == "" {
+			m.Start = m.first.search(m.Text, from)
+		} else if at := strings.Index(m.Text[from:], m.prefix); at >= 0 {
+			m.Start = from + at
+		} else {
+			return false
 		}
-		if found := m.match(m.items, m.Start); found || m.Anchored {
-			return found
+		if m.match(m.items, m.Start) {
+			return true
+		}
+		if from = m.Start + 1; m.leading != nil {
+			from = max(from, m.leading.span(m.Text, m.Start))
 		}
 	}
 	return false
@@ -54,21 +63,20 @@ func (m *Matcher) match(items []item, at int) bool {
 				return true
 			}
 		case longest:
-			end := at
-			for m.fits(it, end) {
-				end++
-			}
-			for ; end > at; end-- {
-				if m.mayStart(rest, end) && m.match(rest, end) {
+			end := it.set.span(m.Text, at)
+			for m.spend(end - at); end > at; end-- {
+				if m.mayGoOn(it, end) && m.match(rest, end) {
 					return true
 				}
 			}
 		case shortest:
+			start := at
 			for ; m.fits(it, at); at++ {
-				if m.mayStart(rest, at) && m.match(rest, at) {
+				if it.next.has(m.Text[at]) && m.match(rest, at) {
 					return true
 				}
 			}
+			m.spend(at - start)
 		default:
 			if at = m.step(it, at); at < 0 {
 				return false
@@ -79,13 +87,8 @@ func (m *Matcher) match(items []item, at int) bool {
 	return true
 }
 
-// mayStart is a quick test that spares most calls of match.
-func (m *Matcher) mayStart(items []item, at int) bool {
-	if m.spend(1); len(items) > 0 && items[0].kind == closing {
-		items = items[1:]
-	}
-	return len(items) == 0 || items[0].kind != one || m.fits(&items[0], at)
-}
+// mayGoOn is a quick test that spares most calls of match.
+func (m *Matcher) mayGoOn(it *item, at int) bool { return at == len(m.Text) || it.next.has(m.Text[at]) }
 
 // step returns where an item that has no choice ends, or -1.
 func (m *Matcher) step(it *item, at int) int {

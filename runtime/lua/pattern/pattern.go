@@ -34,6 +34,7 @@ type item struct {
 	kind kind
 	a, b byte
 	set  set
+	next set // the bytes with which the rest of the pattern may go on
 }
 
 // Pattern is a compiled pattern. It never changes.
@@ -41,6 +42,9 @@ type Pattern struct {
 	Anchored  bool // it starts with ^
 	items     []item
 	positions []bool // for each capture, whether it is ()
+	first     set    // the bytes with which a match may start
+	prefix    string // with which every match starts
+	leading   *set   // of a repeat at the start: if no match starts at a run of these bytes, none starts inside it
 }
 
 // Captures is how many the pattern has.
@@ -71,6 +75,7 @@ func Compile(source string) (*Pattern, error) {
 	if len(p.open) > 0 {
 		return nil, errors.New("unfinished capture")
 	}
+	p.lookAhead()
 	return &p.Pattern, nil
 }
 

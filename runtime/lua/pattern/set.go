@@ -1,5 +1,7 @@
 package pattern
 
+import "math/bits"
+
 // set has a bit for each byte.
 type set [4]uint64
 
@@ -8,6 +10,33 @@ func (s *set) has(c byte) bool { return s[c>>6]>>(c&63)&1 != 0 }
 func (s set) inverse() set { return set{^s[0], ^s[1], ^s[2], ^s[3]} }
 
 func (s set) with(t set) set { return set{s[0] | t[0], s[1] | t[1], s[2] | t[2], s[3] | t[3]} }
+
+// only returns the byte of a set that has just one.
+func (s set) only() (c byte, ok bool) {
+	for i, word := range s {
+		if word != 0 {
+			c = byte(64*i + bits.TrailingZeros64(word)) // under 256
+			return c, s == between(c, c)
+		}
+	}
+	return 0, false
+}
+
+// span returns where the run of the set's bytes ends that starts at from.
+func (s *set) span(text string, from int) int {
+	for from < len(text) && s.has(text[from]) {
+		from++
+	}
+	return from
+}
+
+// search returns where the next of the set's bytes is, or the text's length.
+func (s *set) search(text string, from int) int {
+	for from < len(text) && !s.has(text[from]) {
+		from++
+	}
+	return from
+}
 
 func between(first, last byte) (s set) {
 	for c := int(first); c <= int(last); c++ {
