@@ -83,11 +83,10 @@ func (c *conn) exchange(request *Request, to *origin, deadline time.Time) (respo
 	finishWrite := c.write(request.Body)
 
 	// The answer is read even after a failed write: a server may refuse a request without reading all of it.
-	var head *http.Response
 	_, firstErr := c.reader.Peek(1)
 	answeredAt := time.Now()
 	if err = firstErr; err == nil {
-		head, err = readHead(c.reader, request.Method) // never closed, which would read it all
+		response, reusable, err = c.readAnswer(request)
 	}
 	if err != nil {
 		_ = finishWrite(true)
@@ -97,12 +96,24 @@ func (c *conn) exchange(request *Request, to *origin, deadline time.Time) (respo
 		}
 		return nil, false, err
 	}
+	writeErr := finishWrite(response.Status >= http.StatusMultipleChoices)
+	response.Waited = max(answeredAt.Sub(c.writtenAt), time.Nanosecond)
+	return response, reusable && writeErr == nil, nil
+}
+
+func (c *conn) readAnswer(request *Request) (response *Response, reusable bool, err error) {
+	arrived, _ := c.reader.Peek(c.reader.Buffered())
+	if response = plainAnswer(arrived, request); response != nil {
+		_, err = c.reader.Discard(len(arrived))
+		return response, true, err
+	}
+	head, err := readHead(c.reader, request.Method) // never closed, which would read it all
+	if err != nil {
+		return nil, false, err
+	}
 	c.limit.N = math.MaxInt64
 	response = readBody(head, request.MaxAnswer)
-	writeErr := finishWrite(head.StatusCode >= http.StatusMultipleChoices)
-	response.Waited = max(answeredAt.Sub(c.writtenAt), time.Nanosecond)
-	reusable = writeErr == nil && !head.Close && !response.Partial && head.StatusCode >= http.StatusOK && c.reader.Buffered() == 0
-	return response, reusable, nil
+	return response, !head.Close && !response.Partial && head.StatusCode >= http.StatusOK && c.reader.Buffered() == 0, nil
 }
 
 // write sends the head in c.out and the body. A large body goes in the background, so that an early answer is seen.

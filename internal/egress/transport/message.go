@@ -1,17 +1,12 @@
 package transport
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
-
-	"github.com/hookonce/hookonce/internal/event"
 )
 
 // HopByHop reports whether a header describes one connection or one message's framing, and so must not be passed on.
@@ -76,37 +71,4 @@ func appendTarget(dst []byte, target string) []byte {
 		}
 	}
 	return dst
-}
-
-// readHead reads up to the end of the final answer's headers, past any interim ones.
-func readHead(reader *bufio.Reader, method string) (*http.Response, error) {
-	var request *http.Request
-	if method == http.MethodHead || method == http.MethodConnect {
-		request = &http.Request{Method: method}
-	}
-	for {
-		head, err := http.ReadResponse(reader, request)
-		if err != nil || head.StatusCode >= http.StatusOK || head.StatusCode == http.StatusSwitchingProtocols {
-			return head, err
-		}
-	}
-}
-
-// readBody reads no more than limit. It never closes the body, which would read the rest.
-func readBody(head *http.Response, limit int) *Response {
-	response := &Response{Reply: event.Reply{Status: head.StatusCode, Headers: make(event.Headers, 0, len(head.Header))}}
-	connection := strings.Join(head.Header["Connection"], ",")
-	for name, values := range head.Header {
-		if !HopByHop(name, connection) {
-			for _, value := range values {
-				response.Headers = append(response.Headers, event.Header{Name: name, Value: value})
-			}
-		}
-	}
-	slices.SortStableFunc(response.Headers, func(a, b event.Header) int { return strings.Compare(a.Name, b.Name) })
-	if head.Body != http.NoBody {
-		body, err := io.ReadAll(io.LimitReader(head.Body, int64(limit)+1))
-		response.Body, response.Partial = body[:min(len(body), limit)], err != nil || len(body) > limit
-	}
-	return response
 }
