@@ -3,6 +3,7 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"time"
 
@@ -15,8 +16,9 @@ import (
 )
 
 const (
-	// maxSyncing is how many of a dispatcher's commits may await the disk. Meanwhile results pile up into one batch.
-	maxSyncing = 2
+	// maxSyncing is how many of a dispatcher's commits may await the disk. Many share one sync, and a slot whose commit
+	// had to wait for the next would be idle meanwhile.
+	maxSyncing = 32
 	// maxBytesInFlight bounds the bodies that a dispatcher holds. It is each one's own, so that none can hold up another.
 	maxBytesInFlight = 32 << 20
 	// storageRetry is the pause after storage has failed, and stopGrace how long a stopping dispatcher keeps trying.
@@ -116,9 +118,21 @@ func (d *dispatcher) run(ctx context.Context) {
 		case b := <-d.synced:
 			d.finish(b)
 		}
+		d.gather()
 	}
 	stop()
 	d.drain(ctx)
+}
+
+// gather lets whatever is ready to run go first, so that one commit serves all the results and events that it brings.
+func (d *dispatcher) gather() {
+	runtime.Gosched()
+	if len(d.ended) > 0 {
+		d.collect(<-d.ended)
+	}
+	for len(d.synced) > 0 {
+		d.finish(<-d.synced)
+	}
 }
 
 // drain waits for the attempts in flight and records them.
