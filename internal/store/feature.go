@@ -20,9 +20,10 @@ type Format int
 const (
 	Format1 Format = 1 // 0.1.0
 	Format2 Format = 2
+	Format3 Format = 3
 
 	// NewestFormat is the one that this version reads, with all before it.
-	NewestFormat = Format2
+	NewestFormat = Format3
 )
 
 // MaxNodes bounds a listing of heartbeats.
@@ -53,7 +54,7 @@ func (tx *Tx) Allows(format Format) bool {
 	return tx.Require(format, "") == nil
 }
 
-// OlderNodeRuns reports whether a rolling upgrade is unfinished. Once it is finished, the answer costs an atomic load.
+// OlderNodeRuns reports whether a rolling upgrade from 0.1.0 is unfinished. Once it is finished, the answer costs an atomic load.
 func (s *Store) OlderNodeRuns() bool {
 	f := &s.formats
 	if f.upgraded.Load() {
@@ -63,7 +64,7 @@ func (s *Store) OlderNodeRuns() bool {
 		return f.sawOlder.Load()
 	}
 	defer f.raising.Unlock()
-	_ = f.checkNodes(s.backend, NewestFormat) // the commit reports what is wrong with storage
+	_ = f.checkNodes(s.backend, Format2) // the commit reports what is wrong with storage
 	return f.sawOlder.Load()
 }
 
@@ -72,7 +73,7 @@ type formats struct {
 	raising  sync.Mutex
 	raised   atomic.Int64
 	sawOlder atomic.Bool // at the last look
-	upgraded atomic.Bool // no older node was running at some look, and none can start
+	upgraded atomic.Bool // no node of 0.1.0 was running at some look, and none can start
 
 	// The last look at the nodes; guarded by raising.
 	oldest    heartbeat
@@ -116,8 +117,8 @@ func (f *formats) checkNodes(reader Reader, format Format) error {
 	oldest, err := oldestNode(reader)
 	if err == nil {
 		f.oldest, f.checkedAt = oldest, time.Now()
-		f.sawOlder.Store(oldest.Format < NewestFormat)
-		f.upgraded.Store(oldest.Format >= NewestFormat)
+		f.sawOlder.Store(oldest.Format < Format2)
+		f.upgraded.Store(oldest.Format >= Format2)
 	}
 	return err
 }
