@@ -13,7 +13,6 @@ const HeaderPrefix = "header:"
 // parsedBody is the body at one revision of the request, as JSON or else as a form.
 type parsedBody struct {
 	revision int
-	document jsonscan.Document
 	root     jsonscan.Value
 	isJSON   bool
 	form     []Field
@@ -28,7 +27,8 @@ func (h *Host) parsedBody() (*parsedBody, error) {
 		return nil, err
 	}
 	body := &parsedBody{revision: h.revision}
-	body.root, err = body.document.Parse(text)
+	h.parsed = nil // the document is about to be replaced
+	body.root, err = h.document.Parse(text)
 	if body.isJSON = err == nil; !body.isJSON {
 		if body.form, err = h.form(); err != nil {
 			return nil, err

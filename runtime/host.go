@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/kv"
+	"github.com/hookonce/hookonce/runtime/jsonscan"
 )
 
 // ErrHalted is returned by the host once a run is over. A binding must then end the script in a way it cannot catch.
@@ -56,6 +57,7 @@ type Host struct {
 	replay  replay
 
 	versions []newVersion
+	document jsonscan.Document // of parsed; its memory passes to the worker's next run
 
 	notUTF8 *string                    // see lostBytes
 	parsed  *parsedBody                // see fieldValues

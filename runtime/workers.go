@@ -128,7 +128,8 @@ func (p *workers) yield() {
 func (p *workers) release(w *worker) {
 	reusable := w.phase.Load() == finished
 	if reusable {
-		w.host = Host{}
+		w.host.document.Reset()
+		w.host = Host{document: w.host.document}
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -138,7 +138,7 @@ func (s *script) value(v runtime.Value) goja.Value {
 	case runtime.JSON:
 		return s.parse(v.Text)
 	case runtime.MaybeJSON:
-		d := &document{script: s}
+		d := s.newDocument()
 		if root, err := d.Parse(v.Text); err == nil {
 			return d.build(root)
 		}

@@ -28,7 +28,7 @@ type function struct {
 	linked       string // with its helpers, if it was bundled
 	files        []string
 	program      *goja.Program
-	guards       []guard
+	guards       []*guard
 	patterns     appetite
 	outline      *outline
 	patches      []*patch
@@ -58,11 +58,12 @@ func Compile(name, source string, place Place) (runtime.Function, error) {
 	idle := f.lint(tree, statements)
 	f.patches = patchesFor(f.outline)
 	routePowers(statements)
-	f.guards, f.patterns = guardsFor(f.outline), prepareSizes(statements)
+	f.patterns = prepareSizes(statements)
 	f.reusable = prepareReuse(tree)
+	f.guards = guardsFor(f.outline, f.reusable)
 	if !f.reusable {
 		for _, method := range f.outline.computedCalls {
-			routeKey(method)
+			route(&method.Member, checkKeyName)
 		}
 	}
 	if f.program, err = goja.CompileAST(tree, false); err != nil {

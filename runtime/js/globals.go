@@ -17,7 +17,7 @@ const keptModules = 16
 // globals is the global object. It builds ours at their first use, and leaves the rest to goja's, which does the same.
 type globals struct {
 	script   *script
-	made     cache
+	made     map[string]goja.Value
 	assigned map[string]goja.Value
 }
 
@@ -25,15 +25,24 @@ func (g *globals) Get(name string) goja.Value {
 	if value, ok := g.assigned[name]; ok {
 		return value
 	}
-	s := g.script
-	if value := g.made.get(name, func() goja.Value { return s.global(name) }); value != nil {
+	if value, ok := g.made[name]; ok {
 		return value
 	}
-	if name == "Math" { // the only way to goja's randomness
-		s.vm.SetRandSource(s.host.Random)
+	s := g.script
+	value := s.global(name)
+	if value == nil {
+		if name == "Math" { // the only way to goja's randomness
+			s.vm.SetRandSource(func() float64 { return s.host.Random() })
+		}
+		if value = s.standard.Get(name); !slices.Contains(plainGlobals, name) {
+			s.reusable = s.reusable && value == nil
+			return value
+		}
 	}
-	value := s.standard.Get(name)
-	s.reusable = s.reusable && (value == nil || slices.Contains(plainGlobals, name))
+	if object, ok := value.(*goja.Object); ok {
+		s.lasting = append(s.lasting, object)
+	}
+	g.made[strings.Clone(name)] = value // it may be a slice of the body
 	return value
 }
 
@@ -89,16 +98,18 @@ var ownGlobals = func() map[string]builder {
 		"r": host, "cfg": host, "crypto": host, "http": host,
 		"globalThis": self, "global": self,
 
-		"require":    plain(func(s *script) goja.Value { return s.vm.ToValue(s.require) }),
-		"JSON":       plain(func(s *script) goja.Value { return s.vm.NewDynamicObject(&s.json) }),
-		"console":    plain((*script).console),
-		"Date":       plain((*script).date),
-		"Intl":       plain((*script).intl),
-		"atob":       native((*script).atob),
-		"btoa":       native((*script).btoa),
-		checkKeyName: native((*script).checkKey),
-		checkUseName: native((*script).checkUse),
-		powerName:    plain((*script).power),
+		"require":       plain(func(s *script) goja.Value { return s.vm.ToValue(s.require) }),
+		"JSON":          plain(func(s *script) goja.Value { return s.vm.NewDynamicObject(&s.json) }),
+		"console":       plain((*script).console),
+		"Date":          plain((*script).date),
+		"Intl":          plain((*script).intl),
+		"atob":          native((*script).atob),
+		"btoa":          native((*script).btoa),
+		checkKeyName:    native((*script).checkKey),
+		checkTargetName: native((*script).checkTarget),
+		checkBaseName:   native((*script).checkBase),
+		checkUseName:    native((*script).checkUse),
+		powerName:       plain((*script).power),
 
 		"Buffer":          exported("buffer"),
 		"TextEncoder":     exported("text-encoder"),

@@ -26,39 +26,51 @@ type guard struct {
 	check       func(s *script, call goja.FunctionCall)
 }
 
-var guards = []guard{
-	{"String", "repeat", func(s *script, call goja.FunctionCall) {
+func guardEach(owner string, check func(*script, goja.FunctionCall), names ...string) (each []*guard) {
+	for _, name := range names {
+		each = append(each, &guard{owner, name, check})
+	}
+	return each
+}
+
+var guards = []*guard{
+	{"String.prototype", "repeat", func(s *script, call goja.FunctionCall) {
 		s.allocateText(float64(lengthOf(call.This)) * call.Argument(0).ToFloat())
 	}},
-	{"String", "padStart", (*script).checkPadding},
-	{"String", "padEnd", (*script).checkPadding},
-	{"String", "concat", func(s *script, call goja.FunctionCall) { s.allocateText(float64(totalLength(call))) }},
-	{"String", "normalize", (*script).checkNormalize},
-	{"String", "split", (*script).checkSplit},
-	{"String", "replace", func(s *script, call goja.FunctionCall) { s.checkReplace(call, false) }},
-	{"String", "replaceAll", func(s *script, call goja.FunctionCall) { s.checkReplace(call, true) }},
-	{"String", "match", func(s *script, call goja.FunctionCall) { s.checkMatches(call, matchSize) }},
-	{"String", "matchAll", func(s *script, call goja.FunctionCall) { s.checkMatches(call, matchObjectSize) }},
-	{"String", "search", func(s *script, call goja.FunctionCall) { s.checkMatches(call, 0) }},
-	{"Array", "join", (*script).checkJoin},
-	{"Array", "concat", func(s *script, call goja.FunctionCall) { s.allocateList(totalLength(call)) }},
-	{"Array", "fill", (*script).checkLength},
-	{"Array", "flat", (*script).checkFlat},
-	{"Uint8Array", "join", (*script).checkLength},
-	{"Uint8Array", "entries", (*script).checkLength},
-	{"Uint8Array", "keys", (*script).checkLength},
-	{"Uint8Array", "values", (*script).checkLength},
+	{"String.prototype", "padStart", (*script).checkPadding},
+	{"String.prototype", "padEnd", (*script).checkPadding},
+	{"String.prototype", "concat", func(s *script, call goja.FunctionCall) { s.allocateText(float64(totalLength(call))) }},
+	{"String.prototype", "normalize", (*script).checkNormalize},
+	{"String.prototype", "split", (*script).checkSplit},
+	{"String.prototype", "replace", func(s *script, call goja.FunctionCall) { s.checkReplace(call, false) }},
+	{"String.prototype", "replaceAll", func(s *script, call goja.FunctionCall) { s.checkReplace(call, true) }},
+	{"String.prototype", "match", func(s *script, call goja.FunctionCall) { s.checkMatches(call, matchSize) }},
+	{"String.prototype", "matchAll", func(s *script, call goja.FunctionCall) { s.checkMatches(call, matchObjectSize) }},
+	{"String.prototype", "search", func(s *script, call goja.FunctionCall) { s.checkMatches(call, 0) }},
+	{"Array.prototype", "join", (*script).checkJoin},
+	{"Array.prototype", "concat", func(s *script, call goja.FunctionCall) { s.allocateList(totalLength(call)) }},
+	{"Array.prototype", "fill", (*script).checkLength},
+	{"Array.prototype", "flat", (*script).checkFlat},
+	{"Uint8Array.prototype", "join", (*script).checkLength},
+	{"Uint8Array.prototype", "entries", (*script).checkLength},
+	{"Uint8Array.prototype", "keys", (*script).checkLength},
+	{"Uint8Array.prototype", "values", (*script).checkLength},
 }
 
 // listBuilders can put one long text in a list many times, and a list that is turned into text is joined.
 var listBuilders = []string{"fill", "from", "map", "push"}
 
 // guardsFor picks the guards of the methods that the code names, since each costs time whenever an interpreter is built.
-func guardsFor(code *outline) (needed []guard) {
+func guardsFor(code *outline, reusable bool) (needed []*guard) {
 	hasBytes := code.names["bytes"] || code.names["Uint8Array"] || code.names["Buffer"] || code.names["TextEncoder"]
 	for _, g := range guards {
 		isNamed := code.names[g.name] || g.name == "join" && code.uses(listBuilders...)
-		if isNamed && (g.owner != "Uint8Array" || hasBytes) {
+		if isNamed && (g.owner != "Uint8Array.prototype" || hasBytes) {
+			needed = append(needed, g)
+		}
+	}
+	for _, g := range writers {
+		if reusable && code.names[g.name] {
 			needed = append(needed, g)
 		}
 	}
@@ -72,19 +84,32 @@ func (s *script) installNamed(name string) {
 			s.install(g)
 		}
 	}
+	for _, g := range writers {
+		if g.name == name && s.reusable {
+			s.install(g)
+		}
+	}
 }
 
-func (s *script) install(g guard) {
-	if slices.Contains(s.guarded, [2]string{g.owner, g.name}) {
+func (s *script) install(g *guard) {
+	if slices.Contains(s.guarded, g) {
 		return
 	}
-	s.guarded = append(s.guarded, [2]string{g.owner, g.name})
-	prototype := s.prototypeOf(g.owner)
-	original, _ := prototype.Get(g.name).Export().(func(goja.FunctionCall) goja.Value)
-	s.defineMethod(prototype, g.name, func(call goja.FunctionCall) goja.Value {
+	s.guarded = append(s.guarded, g)
+	class, isShared := strings.CutSuffix(g.owner, ".prototype")
+	owner := s.builtIn(class)
+	if isShared {
+		owner = s.prototypeOf(class)
+	}
+	method := owner.Get(g.name).ToObject(s.vm)
+	original, _ := method.Export().(func(goja.FunctionCall) goja.Value)
+	s.defineMethod(owner, g.name, func(call goja.FunctionCall) goja.Value {
 		g.check(s, call)
 		return original(call)
 	})
+	for _, name := range [...]string{"name", "length"} {
+		rethrow(owner.Get(g.name).ToObject(s.vm).DefineDataProperty(name, method.Get(name), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE))
+	}
 }
 
 // clamp makes a size fit an int. What is not a number is left for the built-in to refuse.

@@ -13,7 +13,8 @@ import (
 func TestNoChangeOutlivesItsRun(t *testing.T) {
 	t.Parallel()
 	const changed = `typeof x != "undefined" || Math.x || Math[0] || ({}).x || [][0] || "".trim.x || JSON.x || r.dedupe.x ||
-		console.x || console.log.x || !Math.abs || !Object.isExtensible(Math) || r.json.list.length != 1`
+		console.x || console.log.x || !Math.abs || !Object.isExtensible(Math) || r.json.list.length != 1 ||
+		r.json.x || r.x || require("kv:a").x || main.x`
 	for change := range strings.SplitSeq(strings.TrimSpace(`
 		x = 1
 		this.x = 1
@@ -60,9 +61,51 @@ func TestNoChangeOutlivesItsRun(t *testing.T) {
 		Math.__defineGetter__("x", () => 1)
 		__defineGetter__.call(Math, "x", () => 1)
 		r.json.list.push(2)
+		r.json.x = 1
+		r.json[r.json.proto] = { x: 1 }
+		Object.assign(r.json, JSON.parse('{"__proto__":{"x":1}}'))
+		Object.assign(r, JSON.parse('{"__proto__":{"x":1}}'))
+		Object.setPrototypeOf(this, { x: 1 })
+		Object.setPrototypeOf(require("kv:a"), { x: 1 })
+		Object.defineProperty(Math, "x", { value: 1 })
+		Object.defineProperties(Math, { x: { value: 1 } })
+		Object.seal(Math)
+		Object.preventExtensions(Math)
+		const o = { m: Math }; o.m.x = 1
+		const o = { m: Math }; delete o?.m?.abs
+		const o = { m: Math }; delete o?.m.abs
+		const o = { m: Math }; delete (o?.m).abs
+		[...Math.x] = [1]
+		[[Math.x = 1]] = [[]]
+		({ ...Math.x } = {})
+		({ a: { b: Math["x"] } } = { a: { b: 1 } })
+		[{}[(Math.x = 1)]] = [1]
+		({ f() { super.x = 1 } }).f.call(Math)
+		({ f() { this.x = 1 } }).f.call(Math)
+		({ set a(v) { v.x = 1 } }).a = Math
+		class A { static { Math.x = 1 } }
+		class A { constructor() { return Math } } class B extends A { x = 1 } new B()
+		{ const Error = function () { return Math }; new class extends Error { x = 1 } }
+		Array.prototype.push.call(Math, 1)
+		Array.prototype.push.apply(Math, [1])
+		Array.prototype.push(1)
+		Object.prototype.valueOf().x = 1
+		Object.prototype.x = 1
+		const { prototype } = Object; prototype.x = 1
+		const { "prototype": p } = Object; p.x = 1
+		const { [r.json.proto]: p } = {}; p.x = 1
+		(({ __proto__: p }) => p.x = 1)({})
+		Object.prototype.__lookupGetter__.call({}, "__proto__").call({}).x = 1
+		[].unshift.call(Math, 1)
+		[].splice.bind(Math)(0, 0, 1)
+		[]["pu" + "sh"].call(Math, 1)
+		Array.from.call(function () { return Math }, [1])
+		const [kind] = Object.getOwnPropertySymbols(Array); Object.assign([1], { constructor: { [kind]: function () { return Math } } }).slice()
+		Promise.resolve(Math).then((m) => { m.x = 1 }); Math.x = 1
+		main.x = 1
 		JSON.parse("[0, 0]", function (key, value) { if (key == "0") this.splice(1, 1, console); return key == "log" ? Object.create(value, { x: { value: 1 } }) : value })
 	`), "\n") {
-		chain := runtimetest.Chain(t, "f.js", "const changed = () => Boolean("+changed+"); r.setResponseBody(changed());\n"+
+		chain := runtimetest.Chain(t, "f.js", "const main = arguments.callee, changed = () => Boolean("+changed+"); r.setResponseBody(changed());\n"+
 			change+";\nr.stopForwarding(changed())")
 		for range 4 {
 			result := new(runtimetest.Keys).Run(chain, runtimetest.Post(`{"assign":"assign","proto":"__proto__","list":[1]}`))

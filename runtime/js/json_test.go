@@ -2,6 +2,7 @@ package js_test
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -23,6 +24,8 @@ import (
 
 // longInteger finds the one thing that our JSON reads differently from goja's.
 var longInteger = regexp.MustCompile(`\d{16}`)
+
+var spaces = regexp.MustCompile(`\s+`)
 
 // probe is an expression of text and steps, run with our JSON and with goja's.
 type probe struct {
@@ -132,56 +135,113 @@ func randomJSON(random *rand.Rand, depth int) string {
 // exercise applies steps, each an operation and a name, to a parsed value, and records all that they observe.
 const exercise = `(() => {
 	"use strict"
-	const root = JSON.parse(text), seen = [], symbol = Symbol("s")
-	const { keys, entries } = Object // spelt out, these and for-in would keep arrays from being lazy
+	const root = JSON.parse(text), seen = [], own = (o, k) => Object.hasOwn(o, k) ? o[k] : undefined
 	let o = root
-	const enter = (v) => { if (v && typeof v === "object" && v !== Object.prototype && v !== Array.prototype) o = v }
+	const enter = (v) => { if (v && typeof v === "object") o = v }
 	const operations = [
-		(k) => enter(o[k]), (k) => enter(o[k]), (k) => enter(o[k]), (k) => enter(o[k]), () => enter(root),
+		(k) => enter(own(o, k)), (k) => enter(own(o, k)), (k) => enter(own(o, k)), (k) => enter(own(o, k)), () => enter(root),
 		(k) => typeof o[k], (k) => o[k] === o[k], (k) => k in o, (k) => Object.hasOwn(o, k), (k) => Object.is(o[k], -0),
 		() => [..."abc0123456789uvwxyz"].map((k) => typeof o[k]),
-		(k) => { o[k] = "set" }, (k) => delete o[k], () => { o[symbol] = 1; return Reflect.ownKeys(o).length },
-		(k) => Object.getOwnPropertyDescriptor(o, k),
-		(k) => Object.defineProperty(o, k, { value: 1, enumerable: false }),
-		(k) => Object.defineProperty(o, k, { enumerable: false }),
-		(k) => Object.defineProperty(o, k, { get() { return k + Array.isArray(this) }, enumerable: true })[k],
-		() => Object.defineProperty(o, symbol, { get: () => 1 })[symbol],
-		() => keys(o), () => entries(o), () => ({ ...o }), () => Object.assign({}, o),
-		() => { const all = []; for(const k/**/in o) all.push(k); return all },
-		() => { const { a, ...rest } = o; return [a, rest] },
-		() => Object.freeze(o), () => Object.seal(o), () => Object.preventExtensions(o),
-		() => [Object.isFrozen(o), Object.isSealed(o), Object.isExtensible(o)],
-		() => [Object.getPrototypeOf(o) === Object.prototype, o instanceof Object, Array.isArray(o), String(o)],
-		() => Object.prototype.toString.call(o), () => Object.setPrototypeOf(o, { a: "inherited" }).a,
-		(k) => { const child = Object.create(o); child[k] = 1; return [keys(child), o[k]] },
-		(k) => new Map([[o[k], 1]]).get(o[k]), (k) => Reflect.set(o, k, 2), (k) => o.propertyIsEnumerable(k),
+		(k) => { o[k] = "set" }, (k) => delete o[k], (k) => { o[k] = [own(o, "a")] }, (k) => { o[k] = own(root, "b") },
+		(k) => { const v = o[k]; delete o[k]; o[k] = v }, (k) => { o[k] = undefined }, (k) => { o[k] = o }, (k) => { o.a ??= k; o.n++ },
+		(k) => { o.toJSON = () => k }, (k) => { o.b = { toJSON() { delete o[k]; o.c = 1; o[k] = 2; return Object.hasOwn(o, "a") } } },
+		() => ({ ...o }), (k) => ({ c: 1, ...o, a: k, ...own(o, k), 1: 0 }), (k) => enter({ b: o, ...o, [k]: 1 }), () => enter({ a: o, 0: 1, a: 2 }),
+		() => Object.assign({}, o), () => Object.assign(o, own(root, "a")), () => ({ ...null, ...1, ..."ab", ...[o], ...{ get a() { return 1 } } }),
+		() => { const { a, ...rest } = o; return [a, rest] }, (k) => { const { [k]: v, 0: w, ...rest } = o; enter(rest); return [v, w] },
+		() => [Object.isFrozen(o), Object.isSealed(o), Object.isExtensible(o), Object.getOwnPropertyNames(o)],
+		() => [o instanceof Object, Array.isArray(o), String(o)], () => Object.prototype.toString.call(o),
+		(k) => { const child = Object.create(o); child[k] = 1; return [Object.getOwnPropertyNames(child), o[k]] },
+		(k) => new Map([[o[k], 1]]).get(o[k]), (k) => o.propertyIsEnumerable(k),
 		() => JSON.stringify(o, null, 2), (k) => JSON.stringify(o, [k, "a", 0, "a"], "\t-"),
 		(k) => JSON.stringify(o, function (name, v) { return name === k ? undefined : typeof v === "number" ? typeof this : v }),
 		(k) => JSON.parse(text, function (name, v) { seen.push(name)
-			return name === k ? undefined : v === null ? keys(this) : v }),
-		() => [new Date(0), new Number(1), new String("s"), new Boolean(false), NaN, undefined, () => 1, symbol, "\ud800x",
+			return name === k ? undefined : v === null ? Object.getOwnPropertyNames(this) : v }),
+		() => [new Date(0), new Number(1), new String("s"), new Boolean(false), NaN, undefined, () => 1, "\ud800x",
 			{ toJSON: (name) => name }, JSON.rawJSON("1.0"), new Proxy([1], {}), new Uint8Array(1), new Map(), [,], { u: undefined }],
 		() => [o.length, [].concat(o), Array.from(o)], () => o.push(1), () => o.pop(), () => o.reverse(), () => o.splice(1, 1),
 		() => o.map((v) => typeof v), () => [...o], () => o.flat(), () => { o.length = 1 }, () => o.sort(() => 0).indexOf(null),
 		() => { const loop = [o]; loop.push(loop); return loop },
+		MORE
 	]
 	for (const [operation, name] of JSON.parse(steps)) {
 		try { seen.push(JSON.stringify(operations[operation % operations.length](name))) } catch (e) { seen.push(e.name) }
 	}
-	return seen.join("\n") + "\n" + JSON.stringify(root)
+	try { seen.push(JSON.stringify(root)) } catch (e) { seen.push(e.name) }
+	return seen.join("\n")
 })()`
+
+// listing leaves objects as views.
+const listing = `
+	() => Object.keys(o), () => Object.entries(o), () => Object.values(o), (k) => Object.entries(o).map(([n, v]) => [n + k, v]),
+	(k) => { const all = []; for (const name in o) { all.push(name); delete o[k] } return all }`
+
+// shaping makes them lazy objects. It lists keys in ways that leave arrays lazy too.
+const shaping = `
+	() => { const { keys, entries } = Object; return [keys(o), entries(o)] },
+	() => { o[Symbol.for("s")] = 1; return [Reflect.ownKeys(o).length, Symbol()] }, (k) => Object.getOwnPropertyDescriptor(o, k),
+	(k) => Object.defineProperty(o, k, { value: 1, enumerable: false }), (k) => Object.defineProperty(o, k, { enumerable: false }),
+	(k) => Object.defineProperty(o, k, { get() { return k + Array.isArray(this) }, enumerable: true })[k],
+	() => Object.defineProperty(o, Symbol.for("s"), { get: () => 1 })[Symbol.for("s")],
+	() => Object.freeze(o), () => Object.seal(o), () => Object.preventExtensions(o), (k) => Reflect.set(o, k, 2),
+	() => Object.getPrototypeOf(o) === Object.prototype, () => Object.setPrototypeOf(o, { a: "inherited" }).a`
+
+var exercises = flag.Int("exercises", 300, "how many random texts and steps to run with our JSON and with goja's")
 
 func TestScriptsCannotTellOurJSONFromGojas(t *testing.T) {
 	t.Parallel()
-	p, random := newProbe(t, exercise), rand.New(rand.NewPCG(2, 3))
-	for range 300 {
-		text, steps := randomJSON(random, 3), make([]string, 1+random.IntN(12))
-		for i := range steps {
-			steps[i] = fmt.Sprintf(`[%d,"%s"]`, random.IntN(1000), pick(random, names))
+	for _, more := range []string{listing, shaping} {
+		p, random := newProbe(t, strings.Replace(exercise, "MORE", more, 1)), rand.New(rand.NewPCG(2, uint64(len(more))))
+		for range *exercises {
+			text, steps := randomJSON(random, 3), make([]string, 1+random.IntN(12))
+			for i := range steps {
+				steps[i] = fmt.Sprintf(`[%d,"%s"]`, random.IntN(1000), pick(random, names))
+			}
+			if more == listing && random.IntN(2) == 0 {
+				text = spaces.ReplaceAllString(text, "")
+			}
+			list := "[" + strings.Join(steps, ",") + "]"
+			got, _ := p.runOurs(text, list)
+			require.Equal(t, p.runTheirs(t, text, list), got, "steps %s on %s", list, strings.Join(strings.Fields(text), " "))
 		}
-		list := "[" + strings.Join(steps, ",") + "]"
-		got, _ := p.runOurs(text, list)
-		require.Equal(t, p.runTheirs(t, text, list), got, "steps %s on %s", list, strings.Join(strings.Fields(text), " "))
+	}
+}
+
+// Text is copied only where it is what stringify would write.
+func TestUnreadTextIsWrittenAsGojaWritesIt(t *testing.T) {
+	t.Parallel()
+	p, random := newProbe(t, reserialise), rand.New(rand.NewPCG(4, 5))
+	digits := func(most int) (text string) {
+		for range 1 + random.IntN(most) {
+			text += pick(random, []string{"0", "0", "0", "1", "5", "9", "7"})
+		}
+		return text
+	}
+	pieces := strings.Fields(`a plain-words é 😀 \n \" \\ \\u \/ / \u0041 \u001f \u001F \u000a \ud83d \ude00 \b ! # [ ] ~` + " \x7f \xe9 \xdc")
+	text := func() (text string) {
+		for range random.IntN(5) {
+			text += pick(random, pieces)
+		}
+		return `"` + text + `"`
+	}
+	for range *exercises {
+		members := make([]string, random.IntN(1<<random.IntN(10)))
+		for i := range members {
+			number := pick(random, []string{"", "-"}) + pick(random, []string{"0", "1", "3" + digits(13)}) +
+				pick(random, []string{"", "." + digits(3), "." + digits(14), ".00000" + digits(3)}) + pick(random, []string{"", "", "", "e2", "E-3"})
+			name := pick(random, []string{text(), fmt.Sprintf(`"k%d"`, i), fmt.Sprintf(`"k%d"`, i), fmt.Sprintf(`"k%d"`, random.IntN(1000))})
+			members[i] = name + pick(random, []string{":", ":", " : "}) + pick(random, []string{number, text(), "[" + number + "," + text() + "]"})
+		}
+		object := "{" + strings.Join(members, ",") + "}"
+		got, _ := p.runOurs(object, "")
+		require.Equal(t, p.runTheirs(t, object, ""), got, object)
+	}
+}
+
+func TestToJSONOnAPrototypeAppliesToUnreadText(t *testing.T) {
+	t.Parallel()
+	for class, want := range map[string]string{"BigInt": `{"a":["own"]}`, "Array": `{"a":"own"}`, "Object": `"own"`} {
+		got, _ := newProbe(t, `(`+class+`.prototype.toJSON = () => "own", `+reserialise+`)`).runOurs(`{"a":[9007199254740993]}`, "")
+		assert.Equal(t, want, got)
 	}
 }
 
@@ -194,6 +254,8 @@ func TestAHugeArrayIsBuiltOnlyAsFarAsItIsRead(t *testing.T) {
 
 func TestLongIntegersAndLimits(t *testing.T) {
 	t.Parallel()
+	wrapped, _ := newProbe(t, `JSON.stringify([JSON.parse(text)])`).runOurs(strings.Repeat(`{"a":`, 256)+"1"+strings.Repeat("}", 256), "")
+	assert.Contains(t, wrapped, "nested more than 256 deep")
 	p := newProbe(t, `typeof JSON.parse(text) + " " + `+reserialise)
 	deepest := strings.Repeat("[", 256) + strings.Repeat("]", 256)
 	for text, want := range map[string]string{

@@ -127,7 +127,10 @@ func readerOf(target *goja.Object) *lazyObject {
 func getPrototypeTrap(target *goja.Object) *goja.Object { return target.Prototype().Prototype() }
 
 func setPrototypeTrap(target, prototype *goja.Object) bool {
-	readerOf(target).fill()
+	o := readerOf(target)
+	s := o.document.script
+	s.refuseCycle(s.vm.ToValue(o.proxy), prototype)
+	o.fill()
 	return target.SetPrototype(prototype) == nil
 }
 

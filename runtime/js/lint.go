@@ -50,8 +50,13 @@ func (f *function) lint(program *ast.Program, statements []ast.Statement) error 
 func (f *function) isBlank() bool {
 	tree, err := goja.Parse(f.name, f.source, noSourceMaps...)
 	return err == nil && !slices.ContainsFunc(tree.Body, func(statement ast.Statement) bool {
-		bare, ok := statement.(*ast.ExpressionStatement)
-		return !ok || !isPlainKey(bare.Expression)
+		if bare, ok := statement.(*ast.ExpressionStatement); ok {
+			switch bare.Expression.(type) {
+			case *ast.StringLiteral, *ast.NumberLiteral:
+				return false
+			}
+		}
+		return true
 	})
 }
 

@@ -36,10 +36,7 @@ func routePowers(root any) {
 			if node.Operator == token.EXPONENT {
 				operands := []ast.Expression{node.Left, node.Right}
 				routePowers(operands)
-				return &ast.CallExpression{
-					Callee: &ast.Identifier{Name: powerName, Idx: node.Idx0()}, ArgumentList: operands,
-					LeftParenthesis: node.Idx0(), RightParenthesis: node.Idx1(),
-				}, false
+				return callOf(powerName, node, operands...), false
 			}
 		}
 		return nil, true

@@ -1,6 +1,7 @@
 package js
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ type outline struct {
 	computedCalls []*ast.BracketExpression // of methods whose names are worked out as it runs
 	declared      []string                 // the functions that are declared by name
 	listsKeys     bool                     // which is slower on a lazy array than building it at once
+	shapesObjects bool                     // it may give a parsed object a symbol, a private field or a property that is not ordinary, or lock it
 	needsBundler  bool                     // it requires a file, or has syntax that goja lacks
 }
 
@@ -49,8 +51,44 @@ func outlineOf(program *ast.Program) *outline {
 		o.note(node)
 		return true
 	})
-
+	o.shapesObjects = shapesObjects(program) || o.evaluates()
 	return o
+}
+
+// shapers do to their first argument what cannot be done to a view.
+var shapers = []string{"freeze", "seal", "preventExtensions", "defineProperty", "defineProperties", "setPrototypeOf"}
+
+// shapingNames lead to other ways of doing so.
+var shapingNames = []string{"Reflect", "Symbol", "getOwnPropertySymbols", "__defineGetter__", "__defineSetter__"}
+
+func shapesObjects(program *ast.Program) (found bool) {
+	harmless := map[any]bool{} // Object.freeze of a literal, and an Object whose member is named on the spot
+	walk(program.Body, func(node any) bool {
+		owner, name := access(node)
+		harmless[owner] = harmless[owner] || name != "" && variableName(owner) == "Object"
+		switch node := node.(type) {
+		case *ast.CallExpression:
+			harmless[node.Callee] = len(node.ArgumentList) > 0 && isLiteral(node.ArgumentList[0])
+		case *ast.PropertyKeyed:
+			name = stringIn(node.Key)
+		case *ast.PrivateIdentifier:
+			found = true
+		case *ast.BinaryExpression:
+			harmless[node.Right] = variableName(node.Right) == "Object" && (node.Operator == token.INSTANCEOF || node.Comparison)
+		}
+		name = cmp.Or(name, variableName(node))
+		found = found || slices.Contains(shapingNames, name) || !harmless[node] && (name == "Object" || slices.Contains(shapers, name))
+		return !found
+	})
+	return found
+}
+
+func isLiteral(node ast.Expression) bool {
+	switch node.(type) {
+	case *ast.ObjectLiteral, *ast.ArrayLiteral:
+		return true
+	}
+	return false
 }
 
 func (o *outline) note(node any) {

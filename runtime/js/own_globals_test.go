@@ -35,7 +35,7 @@ func TestOwnGlobalsAreThoseThatReuseWasCheckedAgainst(t *testing.T) {
 		note(name, (*script).nodeCrypto)
 	}
 	assert.Equal(t, []string{
-		"(key)", "(power)", "(use)", "Date", "Intl", "JSON", "atob", "btoa", "cfg", "console", "createHash", "createHmac", "crypto",
+		"(base)", "(key)", "(power)", "(target)", "(use)", "Date", "Intl", "JSON", "atob", "btoa", "cfg", "console", "createHash", "createHmac", "crypto",
 		"getRandomValues", "global", "globalThis", "hash", "http", "r", "randomBytes", "randomInt", "require", "timingSafeEqual", "webcrypto",
 	}, slices.Sorted(maps.Keys(lasting)))
 	maps.DeleteFunc(lasting, func(_ string, members []string) bool { return len(members) == 0 })

@@ -10,6 +10,12 @@ import (
 )
 
 const (
+	// hugeSize is the size of text from which an array is not built at once, and hugeCount the number of members from which an
+	// object is not a view. They are lazy objects instead, which are slower but take no memory for what is not read.
+	hugeSize, hugeCount = 512 << 10, 64 << 10
+
+	// The rest is for functions that cannot have views.
+
 	// lazySize is the size of text from which an object is built on demand. A smaller one is cheaper to build than to defer.
 	lazySize = 160
 	// lazyArraySize is the same for an array, which is slower to loop over once it has been deferred.
@@ -55,11 +61,10 @@ func (s *script) jsonParse(call goja.FunctionCall) goja.Value {
 	if !revive {
 		return s.parse(text)
 	}
-	d := &document{script: s, walks: lazyWalks}
+	d := s.newDocument()
+	d.walks = lazyWalks
 	source := d.root(text)
 	value := d.build(source)
-	// The walk writes to every object that it meets, and a reviver can put a lasting one, such as console, in its way.
-	s.reusable = false
 	root := s.vm.NewObject()
 	define(root, "", value)
 	return d.revive(reviver, root, "", &source)
@@ -68,13 +73,14 @@ func (s *script) jsonParse(call goja.FunctionCall) goja.Value {
 // document builds JavaScript values from one JSON text.
 type document struct {
 	jsonscan.Document
-	script *script
-	walks  int
-	built  int
+	script  *script
+	borrows bool // from the script's spares
+	walks   int
+	built   int
 }
 
 func (s *script) parse(text string) goja.Value {
-	d := &document{script: s}
+	d := s.newDocument()
 	return d.build(d.root(text))
 }
 
@@ -102,28 +108,48 @@ func (d *document) build(v jsonscan.Value) goja.Value {
 		}
 		return s.vm.ToValue(f)
 	case jsonscan.Array:
-		if len(v.Raw()) >= lazyArraySize && d.walks < lazyWalks && !s.function.outline.listsKeys {
-			return d.lazy(v)
-		}
-		items := make([]any, 0, 8)
-		for item := range v.Items() {
-			items = append(items, d.build(item))
-		}
-		return s.vm.NewArray(items...)
+		return d.buildArray(v)
 	case jsonscan.Object:
-		if len(v.Raw()) >= lazySize && d.walks < lazyWalks {
-			return d.lazy(v)
-		}
-		object := s.vm.NewObject()
-		for name, member := range v.Members() {
-			define(object, name, d.build(member))
-		}
-		return object
+		return d.buildObject(v)
 	case jsonscan.Null:
 		return goja.Null()
 	default:
 		return s.vm.ToValue(v.Kind() == jsonscan.True)
 	}
+}
+
+func (d *document) buildArray(v jsonscan.Value) goja.Value {
+	s, size := d.script, len(v.Raw())
+	code := s.function.outline
+	if (size >= hugeSize || size >= lazyArraySize && code.shapesObjects) && d.walks < lazyWalks && !code.listsKeys {
+		return d.lazy(v)
+	}
+	first := len(s.spares.items)
+	for item := range v.Items() {
+		value := d.build(item)
+		s.spares.items = append(s.spares.items, value)
+	}
+	array := s.vm.NewArray(s.spares.items[first:]...)
+	clear(s.spares.items[first:])
+	s.spares.items = s.spares.items[:first]
+	return array
+}
+
+func (d *document) buildObject(v jsonscan.Value) goja.Value {
+	s, size := d.script, len(v.Raw())
+	if !s.function.outline.shapesObjects && (size < hugeSize || v.Len() < hugeCount) {
+		made := s.newView(d.borrows)
+		made.source = source{d, v}
+		return made.object
+	}
+	if size >= lazySize && d.walks < lazyWalks {
+		return d.lazy(v)
+	}
+	object := s.vm.NewObject()
+	for name, member := range v.Members() {
+		define(object, name, d.build(member))
+	}
+	return object
 }
 
 // descend counts a level of nesting, which ascend gives back. The limit protects Go's stack, which no script error can.
@@ -159,6 +185,7 @@ func (d *document) revive(reviver goja.Callable, holder *goja.Object, name strin
 
 func (d *document) reviveMembers(reviver goja.Callable, object *goja.Object, sources map[string]*jsonscan.Value) {
 	s := d.script
+	s.noteWrite(object) // a reviver can put a lasting one, such as console, in the walk's way
 	s.descend()
 	defer s.ascend()
 	member := func(name string) {

@@ -1,11 +1,13 @@
 package js
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/token"
+	"github.com/dop251/goja/unistring"
 
 	"github.com/hookonce/hookonce/runtime/syntaxtree"
 )
@@ -13,39 +15,45 @@ import (
 // Building an interpreter and the built-ins that a function uses costs more than most functions do. So an interpreter is
 // used again after a run that cannot have changed it. Any other run's is thrown away; scripts cannot tell which.
 //
-// What outlives a run is the global variables, which are ours and are cleared, and the built-in objects. To change one of
-// those, a script must write to a property or get hold of a built-in function that does. So a function qualifies only if
-// it writes to no property and uses none of the names below, and a run only if it computes none of them and reads only
-// plain globals. Our own globals keep the same rules, or else end reuse when they are used: see library and jsonParse.
+// What outlives a run is the global variables, which are ours and are cleared, and the built-in objects: functions, objects
+// such as Math, and prototypes. Prototypes are kept out of reach: a function qualifies only if it uses no name that leads to one,
+// and a run only if it computes no such name and reads only plain globals. The others are known on sight, so the target of every
+// write, by the script or by a built-in, is looked at first. Our own globals keep the same rules, or else end reuse when they
+// are used: see library.
 
-// reachingNames lead to a prototype or to the Function constructor, or change an object that they are given.
+// reachingNames lead to a prototype, to the Function constructor, or to the symbols that steer built-ins.
 var reachingNames = []string{
 	"constructor", "prototype", "__proto__", "getPrototypeOf", "getOwnPropertyDescriptor", "getOwnPropertyDescriptors",
-	"__lookupGetter__", "__lookupSetter__", "__defineGetter__", "__defineSetter__", "defineProperty", "defineProperties",
-	"assign", "freeze", "seal", "preventExtensions", "setPrototypeOf",
+	"getOwnPropertySymbols", "__lookupGetter__", "__lookupSetter__", "__defineGetter__", "__defineSetter__",
 }
 
-// changingNames change their receiver, or what it constructs. Called on the spot they are harmless, because the only
-// lasting objects that have them are prototypes, which are out of reach, and Array, which constructs new arrays.
-var changingNames = []string{"push", "pop", "shift", "unshift", "splice", "sort", "reverse", "fill", "copyWithin", "from", "of"}
+// writers are the built-ins that change their receiver, their first argument, or whatever their receiver constructs.
+var writers = slices.Concat(
+	guardEach("Array.prototype", func(s *script, call goja.FunctionCall) { s.noteWrite(call.This) },
+		"push", "pop", "shift", "unshift", "splice", "sort", "reverse", "fill", "copyWithin"),
+	guardEach("Object", func(s *script, call goja.FunctionCall) { s.noteWrite(call.Argument(0)) },
+		"assign", "defineProperty", "defineProperties", "freeze", "seal", "preventExtensions", "setPrototypeOf"),
+	guardEach("Array", func(s *script, call goja.FunctionCall) { s.noteConstructor(call.This, "Array") }, "from", "of"),
+)
 
 // plainGlobals change nothing that outlives a run, except by the names above.
 var plainGlobals = []string{
 	"undefined", "NaN", "Infinity", "Object", "Array", "String", "Number", "Boolean", "BigInt", "Math", "Date", "RegExp",
 	"Map", "Set", "Error", "TypeError", "RangeError", "SyntaxError", "parseInt", "parseFloat", "isNaN", "isFinite",
-	"encodeURI", "encodeURIComponent", "decodeURI", "decodeURIComponent",
+	"encodeURI", "encodeURIComponent", "decodeURI", "decodeURIComponent", "escape", "unescape", "Promise",
 }
 
-// checkKeyName is a global that no source can spell.
-const checkKeyName = "(key)"
+// Globals that no source can spell. Each returns its argument.
+const (
+	checkKeyName    = "(key)"
+	checkTargetName = "(target)"
+	checkBaseName   = "(base)"
+)
 
-func isRisky(name string) bool {
-	return slices.Contains(reachingNames, name) || slices.Contains(changingNames, name)
-}
-
-// prepareReuse reports whether the program qualifies. If so, it passes every computed key through checkKey.
+// prepareReuse reports whether the program qualifies. If so, it passes through their checks every computed key, every object
+// that is written to, and every class that is extended.
 func prepareReuse(program *ast.Program) bool {
-	survey := survey{calledOnTheSpot: map[ast.Expression]bool{}, computed: map[*ast.BracketExpression]bool{}}
+	survey := survey{borrowed: map[ast.Expression]bool{}, checks: map[*ast.Expression]string{}}
 	syntaxtree.Walk(program.Body, func(node any) (any, bool) {
 		survey.unfit = survey.unfit || !survey.allows(node)
 		return nil, !survey.unfit
@@ -53,84 +61,175 @@ func prepareReuse(program *ast.Program) bool {
 	if survey.unfit {
 		return false
 	}
-	for access := range survey.computed {
-		routeKey(access)
+	for place, check := range survey.checks {
+		route(place, check)
 	}
 	return true
 }
 
-// routeKey passes a computed key through checkKey.
-func routeKey(access *ast.BracketExpression) {
-	access.Member = &ast.CallExpression{
-		Callee:          &ast.Identifier{Name: checkKeyName, Idx: access.LeftBracket},
-		ArgumentList:    []ast.Expression{access.Member},
-		LeftParenthesis: access.LeftBracket, RightParenthesis: access.RightBracket,
+// route passes an expression through a global function.
+func route(place *ast.Expression, through string) {
+	if optional, ok := (*place).(*ast.Optional); ok { // what comes before the ?. becomes a chain of its own
+		optional.Expression = &ast.OptionalChain{Expression: optional.Expression}
+		place = &optional.Expression
+	}
+	*place = callOf(through, *place, *place)
+}
+
+// callOf is a call of a global function that stands in the source where a node does.
+func callOf(name string, at ast.Node, arguments ...ast.Expression) *ast.CallExpression {
+	return &ast.CallExpression{
+		Callee:       &ast.Identifier{Name: unistring.String(name), Idx: at.Idx0()},
+		ArgumentList: arguments, LeftParenthesis: at.Idx0(), RightParenthesis: at.Idx1() - 1,
 	}
 }
 
 type survey struct {
-	unfit           bool
-	calledOnTheSpot map[ast.Expression]bool
-	computed        map[*ast.BracketExpression]bool
+	unfit    bool
+	borrowed map[ast.Expression]bool // the Array.prototype of Array.prototype.slice.call, which the script never holds
+	checks   map[*ast.Expression]string
 }
 
 func (s *survey) allows(node any) bool {
 	switch node := node.(type) {
-	case *ast.ClassLiteral, *ast.WithStatement:
+	case *ast.WithStatement:
 		return false
+	case *ast.ClassLiteral:
+		if node.SuperClass != nil {
+			s.checks[&node.SuperClass] = checkBaseName
+		}
 	case *ast.AssignExpression:
-		return !holdsAccess(node.Left)
+		return s.allowsWrite(node.Left)
 	case *ast.ForIntoExpression:
-		return !holdsAccess(node.Expression)
+		return s.allowsWrite(node.Expression)
 	case *ast.UnaryExpression:
 		writes := node.Operator == token.INCREMENT || node.Operator == token.DECREMENT || node.Operator == token.DELETE
-		return !writes || !holdsAccess(node.Operand)
+		return !writes || s.allowsWrite(node.Operand)
 	case *ast.CallExpression:
-		s.calledOnTheSpot[node.Callee] = true
-	case *ast.DotExpression:
-		name := node.Identifier.Name.String()
-		return !isRisky(name) || s.calledOnTheSpot[node] && slices.Contains(changingNames, name)
-	case *ast.BracketExpression:
-		if !isPlainKey(node.Member) {
-			s.computed[node] = true
+		method, how := access(node.Callee)
+		if prototype, _ := access(method); how == "call" || how == "apply" {
+			_, name := access(prototype)
+			s.borrowed[prototype] = name == "prototype"
 		}
-	case *ast.PropertyShort:
-		return !isRisky(node.Name.Name.String())
-	case *ast.PropertyKeyed:
-		return isPlainKey(node.Key)
+	case *ast.DotExpression:
+		return s.borrowed[node] || !slices.Contains(reachingNames, node.Identifier.Name.String())
+	case *ast.BracketExpression:
+		s.noteKey(&node.Member)
+	case *ast.ObjectPattern:
+		for _, property := range node.Properties {
+			if keyed, ok := property.(*ast.PropertyKeyed); ok {
+				if s.noteKey(&keyed.Key); s.checks[&keyed.Key] != "" && !keyed.Computed {
+					return false
+				}
+			} else if slices.Contains(reachingNames, variableName(property)) {
+				return false
+			}
+		}
 	}
 	return true
 }
 
-func isPlainKey(key ast.Expression) bool {
-	if text, ok := key.(*ast.StringLiteral); ok {
-		return !isRisky(text.Value.String())
-	}
-	_, isNumber := key.(*ast.NumberLiteral)
-	return isNumber
-}
-
-// holdsAccess reports whether the target of a write has a property anywhere in it.
-func holdsAccess(target ast.Expression) (found bool) {
-	syntaxtree.Walk(target, func(node any) (any, bool) {
-		switch node.(type) {
-		case *ast.DotExpression, *ast.BracketExpression:
-			found = true
+func (s *survey) noteKey(key *ast.Expression) {
+	switch key := (*key).(type) {
+	case *ast.NumberLiteral:
+		return
+	case *ast.StringLiteral:
+		if !slices.Contains(reachingNames, key.Value.String()) {
+			return
 		}
-		return nil, !found
-	})
-	return found
+	}
+	s.checks[key] = checkKeyName
 }
 
-// checkKey returns its argument, and gives up reuse if that is, or could turn into, a risky name. It also applies
-// any patch or guard for that name.
-func (s *script) checkKey(call goja.FunctionCall) goja.Value {
-	key := call.Argument(0)
-	if _, isObject := key.(*goja.Object); isObject || goja.IsString(key) && isRisky(key.String()) {
-		s.reusable = false
-	} else if goja.IsString(key) {
-		s.apply(patchesByName[key.String()])
-		s.installNamed(key.String())
+// allowsWrite finds the objects that the target of an assignment, which may be a pattern, writes to.
+func (s *survey) allowsWrite(target ast.Expression) bool {
+	refuses := func(part ast.Expression) bool { return !s.allowsWrite(part) }
+	switch target := target.(type) {
+	case nil, *ast.Identifier, *ast.PrivateDotExpression: // only an object that a class has built has private fields
+		return true
+	case *ast.DotExpression:
+		return s.allowsOwner(&target.Left)
+	case *ast.BracketExpression:
+		return s.allowsOwner(&target.Left)
+	case *ast.OptionalChain: // of a delete; a check within the chain would keep it from being cut short
+		owner, _ := access(target.Expression)
+		_, isOptional := owner.(*ast.Optional)
+		return isOptional && s.allowsWrite(target.Expression)
+	case *ast.AssignExpression: // with its default
+		return s.allowsWrite(target.Left)
+	case *ast.ArrayPattern:
+		return !slices.ContainsFunc(target.Elements, refuses) && s.allowsWrite(target.Rest)
+	case *ast.ObjectPattern:
+		return s.allowsWrite(target.Rest) && !slices.ContainsFunc(target.Properties, func(property ast.Property) bool {
+			keyed, ok := property.(*ast.PropertyKeyed)
+			return ok && refuses(keyed.Value)
+		})
+	default:
+		return false
 	}
-	return key
+}
+
+func (s *survey) allowsOwner(owner *ast.Expression) bool {
+	_, isSuper := (*owner).(*ast.SuperExpression)
+	s.checks[owner] = checkTargetName
+	return !isSuper
+}
+
+// watchedNames are those that checkKey acts on.
+var watchedNames = func() map[string]bool {
+	names := map[string]bool{}
+	for _, name := range reachingNames {
+		names[name] = true
+	}
+	for _, g := range slices.Concat(guards, writers) {
+		names[g.name] = true
+	}
+	for name := range patchesByName {
+		names[name] = true
+	}
+	return names
+}()
+
+// checkKey gives up reuse if a key is, or could turn into, a reaching name. It also applies any patch or guard for that name.
+func (s *script) checkKey(call goja.FunctionCall) goja.Value {
+	switch key := call.Argument(0).(type) {
+	case *goja.Object:
+		s.reusable = false
+	case goja.String:
+		if name := key.String(); watchedNames[name] {
+			s.reusable = s.reusable && !slices.Contains(reachingNames, name)
+			s.apply(patchesByName[name])
+			s.installNamed(name)
+		}
+	}
+	return call.Argument(0)
+}
+
+func (s *script) checkTarget(call goja.FunctionCall) goja.Value {
+	s.noteWrite(call.Argument(0))
+	return call.Argument(0)
+}
+
+// checkBase gives up reuse unless a class extends Error. Any other base could hand it a lasting object to put its fields on.
+func (s *script) checkBase(call goja.FunctionCall) goja.Value {
+	s.noteConstructor(call.Argument(0), "Error")
+	return call.Argument(0)
+}
+
+var moduleType = reflect.TypeFor[*module]()
+
+// noteWrite gives up reuse if what is about to be changed may outlive the run.
+func (s *script) noteWrite(target goja.Value) {
+	if object, ok := target.(*goja.Object); ok {
+		if _, callable := goja.AssertFunction(object); callable || object.ExportType() == moduleType || slices.Contains(s.lasting, object) {
+			s.reusable = false
+		}
+	}
+}
+
+// noteConstructor gives up reuse if a value is an object other than the standard class, which is known to make new ones.
+func (s *script) noteConstructor(value goja.Value, class string) {
+	if object, ok := value.(*goja.Object); ok && object != s.builtIn(class) {
+		s.reusable = false
+	}
 }

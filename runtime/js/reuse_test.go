@@ -16,11 +16,34 @@ func TestOrdinaryFunctionsQualifyForReuse(t *testing.T) {
 	for name, source := range map[string]string{
 		"f.js": `let n = 0; const ids = []; for (const { id } of r.json.items) { n++; ids.push([id, r.headers[id]]) }
 			r.dedupeBatch(ids)`,
+		"writes.js": `const o = r.json; o.a = o.from; o.n++; delete o.b?.c; [o.d, o[o.e]] = [1, 2]; Object.assign(o, { [o.a]: 1 })
+			class Refusal extends Error { constructor() { super(); this.code = 1 } }
+			if (Object.prototype.hasOwnProperty.call(o, "a")) r.setBody({ ...o, all: Array.from(new Set(o.list)).sort() })`,
 		"f.ts": `const event: { id: string } = JSON.parse(r.body); r.dedupe(event.id)`,
 	} {
 		compiled, err := Compile(name, source, Place{})
 		require.NoError(t, err)
 		assert.True(t, compiled.(*function).reusable, name)
+	}
+}
+
+func TestOnlyFunctionsThatShapeObjectsGoWithoutViews(t *testing.T) {
+	t.Parallel()
+	for source, want := range map[string]bool{
+		`const o = r.json; o.a = Object.entries(o); delete o.b; o instanceof Object; Object.freeze({ a: 1 })`: false,
+
+		`Object.freeze(r.json)`:                   true,
+		`[r.json].map(Object.seal)`:               true,
+		`const { freeze: f } = globalThis.Object`: true,
+		`Object[r.json.how](r.json)`:              true,
+		`const O = Object; O[r.json.how](r.json)`: true,
+		`r.json[Symbol()] = 1`:                    true,
+		`class A { #a; static has = #a in r }`:    true,
+		`eval(r.body)`:                            true,
+	} {
+		compiled, err := Compile("f.js", source+"; r.dedupe(1)", Place{})
+		require.NoError(t, err)
+		assert.Equal(t, want, compiled.(*function).outline.shapesObjects, source)
 	}
 }
 

@@ -36,16 +36,19 @@ type script struct {
 	required  cache
 	libraries cache
 	patched   []*patch
-	guarded   [][2]string // owner and method
-	fields    cache       // of r
-	revision  int         // of the request, when those fields were read
-	nesting   int         // of JSON values being written or revived, however the calls are reached
+	guarded   []*guard
+	lasting   []*goja.Object // the globals that it has been given
+	spares    spares
+	fields    cache // of r
+	revision  int   // of the request, when those fields were read
+	nesting   int   // of JSON values being written or revived, however the calls are reached
 }
 
 func newScript(f *function) *script {
 	s := &script{vm: goja.New(), function: f, reusable: f.reusable}
-	s.standard, s.globals.script, s.json.script = s.vm.GlobalObject(), s, s
+	s.standard, s.globals, s.json.script = s.vm.GlobalObject(), globals{script: s, made: map[string]goja.Value{}}, s
 	s.vm.SetGlobalObject(s.vm.NewDynamicObject(&s.globals))
+	s.lasting = append(s.lasting, s.vm.GlobalObject())
 	s.vm.SetMaxCallStackSize(runtime.MaxCallDepth)
 	s.vm.SetParserOptions(noSourceMaps...)
 	s.vm.SetPromiseRejectionTracker(s.trackRejection)
@@ -83,6 +86,7 @@ func isPending(value goja.Value) bool {
 
 func (s *script) load() error {
 	s.apply(s.function.patches)
+	s.watchPrototypes()
 	for _, guard := range s.function.guards {
 		s.install(guard)
 	}
@@ -92,7 +96,10 @@ func (s *script) load() error {
 }
 
 // reset forgets the run.
-func (s *script) reset() { s.host, s.fields, s.globals.assigned = nil, cache{}, nil }
+func (s *script) reset() {
+	s.host, s.fields, s.globals.assigned = nil, cache{}, nil
+	s.spares.reclaim()
+}
 
 func (s *script) trackRejection(promise *goja.Promise, operation goja.PromiseRejectionOperation) {
 	if operation == goja.PromiseRejectionReject {

@@ -70,11 +70,7 @@ func prepareSizes(statements []ast.Statement) appetite {
 		}
 		delete(z.uses, node)
 		value, _ := node.(ast.Expression)
-		return &ast.CallExpression{
-			Callee:          &ast.Identifier{Name: checkUseName, Idx: value.Idx0()},
-			ArgumentList:    []ast.Expression{value, &ast.NumberLiteral{Value: int64(how), Idx: value.Idx0()}},
-			LeftParenthesis: value.Idx0(), RightParenthesis: value.Idx1() - 1,
-		}, true
+		return callOf(checkUseName, value, value, &ast.NumberLiteral{Value: int64(how), Idx: value.Idx0()}), true
 	})
 	return z.patterns
 }
@@ -172,9 +168,9 @@ func (z *sizer) noteCall(callee ast.Expression, arguments []ast.Expression) {
 // isArrayMethod recognises [].slice and Array.prototype.slice.
 func isArrayMethod(node ast.Expression) bool {
 	holder, _ := access(node)
-	_, isLiteral := holder.(*ast.ArrayLiteral)
+	_, isList := holder.(*ast.ArrayLiteral)
 	class, _ := access(holder)
-	return isLiteral || variableName(class) == "Array"
+	return isList || variableName(class) == "Array"
 }
 
 func (z *sizer) noteJoin(node any) bool {

@@ -21,6 +21,7 @@ type encoder struct {
 	only     []string // the names that an array replacer allows; nil: all
 	gap      string
 	open     []*goja.Object
+	copies   bool // what the script has not read may be written from its text
 }
 
 // member is where a value was found: under a name, or else at an index.
@@ -55,8 +56,32 @@ func (s *script) stringify(value, replacer, space goja.Value) (text string, ok b
 		gap := []rune(space.String())
 		e.gap = string(gap[:min(len(gap), widest)])
 	}
-	ok = e.write(root, value)
-	return runtime.View(e.out), ok
+	e.out, s.spares.output, e.copies = s.spares.output, nil, e.mayCopy()
+	if ok = e.write(root, value); cap(e.out) > spareBytes {
+		return runtime.View(e.out), ok
+	}
+	s.spares.output = e.out[:0]
+	return string(e.out), ok
+}
+
+// mayCopy reports whether no code of the script's has a say in how parsed values are written.
+func (e *encoder) mayCopy() bool {
+	if e.replacer != nil || e.only != nil {
+		return false
+	}
+	return e.reusable || e.prototypeOf("Array").Get("toJSON") == nil && e.prototypeOf("BigInt").Get("toJSON") == nil
+}
+
+// writeText reports false if the value must be built to be written.
+func (e *encoder) writeText(text jsonscan.Value) (ok bool) {
+	if !e.copies || text.Kind() >= jsonscan.Array && (e.gap != "" || e.nesting+text.Depth() > jsonscan.MaxDepth) {
+		return false
+	}
+	if size := len(text.Raw()); size > smallText {
+		e.allocateText(float64(len(e.out) + size))
+	}
+	e.out, ok = text.Append(e.out)
+	return ok
 }
 
 func allowedNames(list *goja.Object) []string {
@@ -88,6 +113,9 @@ func unbox(value goja.Value) goja.Value {
 func (e *encoder) write(at member, value goja.Value) bool {
 	if e.checkHalted(); len(e.out) > runtime.MaxStringSize {
 		e.throw("RangeError", "the JSON is too long")
+	}
+	if v := viewOf(value); v != nil && !v.opened && e.writeText(v.source.text) {
+		return true
 	}
 	switch value := unbox(e.replace(at, orUndefined(value))).(type) {
 	case goja.String:
@@ -123,6 +151,7 @@ func (e *encoder) replace(at member, value goja.Value) goja.Value {
 	if toJSON != nil {
 		value, err = toJSON(value, e.vm.ToValue(at.name))
 		rethrow(err)
+		e.copies = e.mayCopy()
 	}
 	if e.replacer != nil {
 		value, err = e.replacer(at.holder, e.vm.ToValue(at.name), value)
@@ -200,22 +229,19 @@ func (e *encoder) writeItems(array *goja.Object) {
 }
 
 func (e *encoder) writeMembers(object *goja.Object) {
-	names := e.only
+	e.out = append(e.out, '{')
+	first, names := len(e.out), e.only
+	if v := viewOf(object); v != nil && names == nil {
+		if v.settle(); !v.hasIndexes() {
+			e.writeSlots(v)
+			return
+		}
+	}
 	if names == nil {
 		names = object.Keys()
 	}
-	e.out = append(e.out, '{')
-	first := len(e.out)
 	for _, name := range names {
-		start := len(e.out)
-		if start > first {
-			e.out = append(e.out, ',')
-		}
-		e.newLine()
-		if e.out = append(jsonscan.AppendString(e.out, name), ':'); e.gap != "" {
-			e.out = append(e.out, ' ')
-		}
-		value := object.Get(name)
+		start, value := e.writeName(name, first), object.Get(name)
 		if value == nil && e.only == nil && strings.Contains(name, "\uFFFD") {
 			e.throw("TypeError", "a property's name has half of a surrogate pair, as a cut-off emoji does; use toWellFormed() on it")
 		}
@@ -223,6 +249,46 @@ func (e *encoder) writeMembers(object *goja.Object) {
 			e.out = e.out[:start]
 		}
 	}
+}
+
+func (e *encoder) writeSlots(v *view) {
+	first := len(e.out)
+	// A toJSON may change the view on the way. What counts is the names that it had at the start, and their values by then.
+	var deleted []int
+	for i := range v.slots {
+		if !v.slots[i].exists() {
+			deleted = append(deleted, i)
+		}
+	}
+	for i := range len(v.slots) {
+		if len(deleted) > 0 && deleted[0] == i {
+			deleted = deleted[1:]
+			continue
+		}
+		m := v.slots[i]
+		start := e.writeName(m.name, first)
+		if m.value == nil && m.exists() && e.writeText(m.text) {
+			continue
+		}
+		if m.value == nil {
+			m.value = v.object.Get(m.name)
+		}
+		if !e.write(member{v.object, m.name, -1}, m.value) {
+			e.out = e.out[:start]
+		}
+	}
+}
+
+// writeName begins a member of the object whose first one begins at first, and returns where this one does.
+func (e *encoder) writeName(name string, first int) (start int) {
+	if start = len(e.out); start > first {
+		e.out = append(e.out, ',')
+	}
+	e.newLine()
+	if e.out = append(jsonscan.AppendString(e.out, name), ':'); e.gap != "" {
+		e.out = append(e.out, ' ')
+	}
+	return start
 }
 
 func (e *encoder) newLine() {

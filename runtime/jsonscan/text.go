@@ -14,17 +14,21 @@ var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 
 // escaped gives the letter that follows the backslash in a byte's short escape.
 var escaped = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
 
-// escapedUnit reads a leading \uXXXX, or returns -1.
+// escapedUnit reads a leading \uXXXX, or returns a negative number.
 func escapedUnit(s string) rune {
 	if len(s) < 6 || s[0] != '\\' || s[1] != 'u' {
 		return -1
 	}
-	unit, err := strconv.ParseUint(s[2:6], 16, 16)
-	if err != nil {
-		return -1
-	}
-	return rune(unit)
+	return hexDigits[s[2]]<<12 | hexDigits[s[3]]<<8 | hexDigits[s[4]]<<4 | hexDigits[s[5]]
 }
+
+// hexDigits is negative for a byte that is not one.
+var hexDigits = func() (digits [256]rune) {
+	for c := range digits {
+		digits[c] = rune(strings.Index("0123456789abcdef", strings.ToLower(string(rune(c)))))
+	}
+	return digits
+}()
 
 // unescape decodes the inside of a valid string. Half a surrogate pair becomes U+FFFD.
 func unescape(s string) string {
@@ -57,10 +61,10 @@ func unescape(s string) string {
 func AppendString(dst []byte, s string) []byte {
 	dst = append(dst, '"')
 	plain := 0
-	for i := 0; i < len(s); {
+	for i := skipPlain(s, 0); i < len(s); {
 		c := s[i]
 		if c >= ' ' && c < utf8.RuneSelf && escaped[c] == 0 {
-			i++
+			i = skipPlain(s, i+1)
 			continue
 		}
 		char, size := utf8.DecodeRuneInString(s[i:])

@@ -2,8 +2,10 @@
 package jsonscan
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 	"strings"
 )
@@ -17,124 +19,163 @@ const (
 // ErrTooDeep refuses a value that is nested past MaxDepth.
 var ErrTooDeep = fmt.Errorf("the JSON is nested more than %d deep", MaxDepth)
 
-// indexedSize is the size from which a container's end is remembered. Smaller ones are scanned again to be skipped.
-const indexedSize = 256
+// keptTokens is the longest tape, of 1.5 MiB, that Reset keeps.
+const keptTokens = 128 << 10
 
-// Document is a valid JSON text. It must not be copied after Parse.
+// Document is a valid JSON text. One that is used again keeps its memory, and its earlier values are void.
 type Document struct {
-	text       string
-	large      []span // in order of start
-	firstLarge [6]span
+	text      string
+	tape      []token // every name and value, in the text's order
+	depth     int     // of the deepest value
+	spaced    bool    // it has white space between tokens
+	irregular int     // one past the place of the object that Append last gave up at
 }
 
-type span struct{ start, end int }
+// token is the place of a name or a value in the text.
+type token struct {
+	start, end uint32
+	// extent is twice the number of tokens that the value takes, plus one if it is intricate: a string with an escape or a byte
+	// past ASCII, or a number with a sign, a fraction or an exponent.
+	extent uint32
+}
+
+const simple, intricate = 2, 3 // extents of one token
+
+func (t token) size() int         { return int(t.extent >> 1) }
+func (t token) isIntricate() bool { return t.extent&1 != 0 }
+
+// Reset lets go of the text.
+func (d *Document) Reset() {
+	if *d = (Document{tape: d.tape[:0]}); cap(d.tape) > keptTokens {
+		d.tape = nil
+	}
+}
 
 // Parse validates text, ignoring a leading byte-order mark, and returns its value. Strings may hold invalid UTF-8.
 func (d *Document) Parse(text string) (Value, error) {
-	d.text, d.large = strings.TrimPrefix(text, "\uFEFF"), d.firstLarge[:0]
-	start := skipSpace(d.text, 0)
-	end, err := d.validate(start)
+	if len(text) > math.MaxInt32 {
+		return Value{}, errors.New("the JSON is larger than 2 GiB")
+	}
+	d.Reset()
+	d.text = strings.TrimPrefix(text, "\uFEFF")
+	if cap(d.tape) <= len(text)/16 { // probably too short; every token but the first follows one of these
+		most := 1 + strings.Count(text, ",") + strings.Count(text, ":") + strings.Count(text, "{") + strings.Count(text, "[")
+		if most = min(most, len(text)/2+1); most > cap(d.tape) {
+			d.tape = make([]token, 0, most)
+		}
+	}
+	end, err := d.validate(skipSpace(d.text, 0))
 	if err != nil {
 		return Value{}, err
 	}
 	if rest := skipSpace(d.text, end); rest < len(d.text) {
 		return Value{}, unexpected(d.text, rest)
 	}
-	return Value{d, start, end}, nil
+	return Value{d, 0}, nil
 }
 
 // validate returns the end of the value that starts at i. It is one loop with jumps because every request passes here.
 func (d *Document) validate(i int) (int, error) {
 	var (
-		s       = d.text
-		closers [MaxDepth + 1]byte  // what ends each open container
-		opened  [MaxDepth + 1]int32 // its place in d.large
+		s, tape = d.text, d.tape
+		open    uint32 // the innermost container's place on the tape; until it ends, its extent holds that of the one around it
+		closer  byte   // what ends it
 		depth   int
-		ok      bool
+		start   int
+		extent  uint32
+		err     error
 	)
 value:
-	if i >= len(s) {
+	if uint(i) >= uint(len(s)) {
 		return 0, unexpected(s, i)
 	}
-	switch c := s[i]; c {
-	case '"':
-		if i, ok = scanString(s, i+1); !ok {
-			return 0, unexpected(s, i)
-		}
-	case '{', '[':
-		if depth == MaxDepth {
-			return 0, ErrTooDeep
-		}
-		start := i
-		if i = skipSpace(s, i+1); i < len(s) && s[i] == c+2 && i-start < indexedSize-1 {
+	start, extent = i, simple
+	switch c := s[i]; {
+	case c == '"':
+		if i = skipPlain(s, i+1); uint(i) < uint(len(s)) && s[i] == '"' {
 			i++
-			break
+		} else if i, extent, err = scanString(s, i); err != nil {
+			return 0, err
 		}
-		depth++
-		closers[depth], opened[depth] = c+2, int32(len(d.large)) // at most one entry for two bytes
-		d.large = append(d.large, span{start: start})
-		if i < len(s) && s[i] == c+2 {
-			break
+	case c-'1' < 9:
+		if i = skipDigits(s, i+1); i-start > MaxDigits || i < len(s) && (s[i] == '.' || s[i]|0x20 == 'e') {
+			if i, extent, err = scanNumber(s, start); err != nil {
+				return 0, err
+			}
+		}
+	case c|0x20 == '{':
+		if depth++; depth > d.depth {
+			if d.depth = depth; depth > MaxDepth {
+				return 0, ErrTooDeep
+			}
+		}
+		tape = append(tape, token{start: uint32(i), extent: open})
+		open, closer = uint32(len(tape)-1), c+2
+		if i++; uint(i) < uint(len(s)) && s[i] <= ' ' {
+			i, d.spaced = skipSpace(s, i), true
+		}
+		if uint(i) < uint(len(s)) && s[i] == closer {
+			goto next
 		}
 		if c == '{' {
 			goto name
 		}
 		goto value
-	case 't':
-		if !strings.HasPrefix(s[i:], "true") {
-			return 0, unexpected(s, i)
-		}
-		i += len("true")
-	case 'f':
-		if !strings.HasPrefix(s[i:], "false") {
-			return 0, unexpected(s, i)
-		}
+	case c == 'f' && strings.HasPrefix(s[i:], "false"):
 		i += len("false")
-	case 'n':
-		if !strings.HasPrefix(s[i:], "null") {
-			return 0, unexpected(s, i)
-		}
-		i += len("null")
-	case ' ', '\n', '\r', '\t':
-		i = skipSpace(s, i)
+	case c == 't' && strings.HasPrefix(s[i:], "true"), c == 'n' && strings.HasPrefix(s[i:], "null"):
+		i += len("true")
+	case isSpace(c):
+		i, d.spaced = skipSpace(s, i+1), true
 		goto value
 	default:
-		var err error
-		if i, err = scanNumber(s, i); err != nil {
+		if i, extent, err = scanNumber(s, i); err != nil {
 			return 0, err
 		}
 	}
+	tape = append(tape, token{uint32(start), uint32(i), extent})
+next:
 	for depth > 0 {
-		if i = skipSpace(s, i); i >= len(s) {
+		if uint(i) >= uint(len(s)) {
 			return 0, unexpected(s, i)
 		}
-		if s[i] == ',' {
-			if i++; closers[depth] == '}' {
+		switch c := s[i]; {
+		case c == ',':
+			if i++; closer == '}' {
 				goto name
 			}
 			goto value
-		}
-		if s[i] != closers[depth] {
+		case c == closer:
+			i++
+			ended := &tape[open]
+			open, ended.end, ended.extent = ended.extent, uint32(i), (uint32(len(tape))-open)<<1
+			closer = s[tape[open].start] + 2
+			depth--
+		case isSpace(c):
+			i, d.spaced = skipSpace(s, i+1), true
+		default:
 			return 0, unexpected(s, i)
 		}
-		i++
-		if at := opened[depth]; i-d.large[at].start < indexedSize {
-			d.large = d.large[:at]
-		} else {
-			d.large[at].end = i
-		}
-		depth--
 	}
+	d.tape = tape
 	return i, nil
 name:
-	if i = skipSpace(s, i); i >= len(s) || s[i] != '"' {
-		return 0, unexpected(s, i)
+	if uint(i) >= uint(len(s)) || s[i] != '"' {
+		if i, d.spaced = skipSpace(s, i), true; i >= len(s) || s[i] != '"' {
+			return 0, unexpected(s, i)
+		}
 	}
-	if i, ok = scanString(s, i+1); !ok {
-		return 0, unexpected(s, i)
+	start, extent = i, simple
+	if i = skipPlain(s, i+1); uint(i) < uint(len(s)) && s[i] == '"' {
+		i++
+	} else if i, extent, err = scanString(s, i); err != nil {
+		return 0, err
 	}
-	if i = skipSpace(s, i); i >= len(s) || s[i] != ':' {
-		return 0, unexpected(s, i)
+	tape = append(tape, token{uint32(start), uint32(i), extent})
+	if uint(i) >= uint(len(s)) || s[i] != ':' {
+		if i, d.spaced = skipSpace(s, i), true; i >= len(s) || s[i] != ':' {
+			return 0, unexpected(s, i)
+		}
 	}
 	i++
 	goto value
@@ -147,64 +188,82 @@ func unexpected(s string, i int) error {
 	return fmt.Errorf("unexpected %+q in JSON at position %d", s[i:i+1], i)
 }
 
+func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t') }
+
 func skipSpace(s string, i int) int {
-	for i < len(s) && s[i] <= ' ' && (s[i] == ' ' || s[i] == '\n' || s[i] == '\r' || s[i] == '\t') {
+	for uint(i) < uint(len(s)) && isSpace(s[i]) {
 		i++
 	}
 	return i
 }
 
-// scanString takes the position after an opening quote and returns the one after the closing quote, or that of a fault.
-func scanString(s string, i int) (int, bool) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for i < len(s) {
-		if len(s)-i >= 8 {
-			// Test eight bytes at once for a quote, a backslash or a control character. The lowest hit is exact.
-			b := s[i : i+8]
-			w := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-				uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
-			hits := (((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones) | (w - ones*' ')) &^ w & highs
-			if hits == 0 {
-				i += 8
-				continue
-			}
-			i += bits.TrailingZeros64(hits) >> 3
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// skipPlain goes to the next quote, backslash, control character or byte past ASCII, testing eight bytes at once: the lowest hit
+// is exact. It may stop short within eight bytes of the end.
+func skipPlain(s string, i int) int {
+	for ; i+8 <= len(s); i += 8 {
+		w := binary.LittleEndian.Uint64([]byte(s[i : i+8]))
+		if hits := (((w ^ ones*2) - ones*0x21) | ((w ^ ones*'\\') - ones)) & highs; hits != 0 {
+			return i + bits.TrailingZeros64(hits)>>3
 		}
+	}
+	return i
+}
+
+// skipText is skipPlain that also passes bytes past ASCII.
+func skipText(s string, i int) int {
+	for ; i+8 <= len(s); i += 8 {
+		w := binary.LittleEndian.Uint64([]byte(s[i : i+8]))
+		if hits := (((w ^ ones*2) - ones*0x21) | ((w ^ ones*'\\') - ones)) &^ w & highs; hits != 0 {
+			return i + bits.TrailingZeros64(hits)>>3
+		}
+	}
+	return i
+}
+
+// scanString takes a position in a string that is plain so far, and returns the one after the closing quote.
+func scanString(s string, i int) (end int, extent uint32, err error) {
+	for extent = simple; i < len(s); i = skipText(s, i) {
 		switch c := s[i]; {
 		case c == '"':
-			return i + 1, true
+			return i + 1, extent, nil
 		case c < ' ':
-			return i, false
+			return 0, 0, unexpected(s, i)
+		case c >= 0x80:
+			i, extent = i+1, intricate
 		case c != '\\':
 			i++
 		case i+1 < len(s) && unescaped[s[i+1]] != 0:
-			i += 2
+			i, extent = i+2, intricate
 		case escapedUnit(s[i:]) >= 0:
-			i += len(`\u0000`)
+			i, extent = i+len(`\u0000`), intricate
 		default:
-			return i + 1, false
+			return 0, 0, unexpected(s, i+1)
 		}
 	}
-	return i, false
+	return 0, 0, unexpected(s, i)
 }
 
-func scanNumber(s string, i int) (int, error) {
-	if s[i] == '-' {
+func scanNumber(s string, i int) (end int, extent uint32, err error) {
+	if extent = intricate; s[i] == '-' {
 		i++
+	} else if s[i] == '0' && (i+1 == len(s) || s[i+1] != '.' && s[i+1]|0x20 != 'e') {
+		return i + 1, simple, nil
 	}
-	end := skipDigits(s, i)
+	end = skipDigits(s, i)
 	switch {
 	case end == i:
-		return 0, unexpected(s, i)
+		return 0, 0, unexpected(s, i)
 	case s[i] == '0':
 		end = i + 1
 	case end-i > MaxDigits:
-		return 0, fmt.Errorf("the number at position %d of the JSON has more than %d digits", i, MaxDigits)
+		return 0, 0, fmt.Errorf("the number at position %d of the JSON has more than %d digits", i, MaxDigits)
 	}
 	if end < len(s) && s[end] == '.' {
 		i = end + 1
 		if end = skipDigits(s, i); end == i {
-			return 0, unexpected(s, i)
+			return 0, 0, unexpected(s, i)
 		}
 	}
 	if end < len(s) && s[end]|0x20 == 'e' {
@@ -212,14 +271,14 @@ func scanNumber(s string, i int) (int, error) {
 			i++
 		}
 		if end = skipDigits(s, i); end == i {
-			return 0, unexpected(s, i)
+			return 0, 0, unexpected(s, i)
 		}
 	}
-	return end, nil
+	return end, extent, nil
 }
 
 func skipDigits(s string, i int) int {
-	for i < len(s) && s[i]-'0' <= 9 {
+	for uint(i) < uint(len(s)) && s[i]-'0' <= 9 {
 		i++
 	}
 	return i

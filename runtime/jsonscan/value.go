@@ -1,9 +1,7 @@
 package jsonscan
 
 import (
-	"cmp"
 	"iter"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -27,39 +25,52 @@ const (
 
 // Value is a place in a Document.
 type Value struct {
-	doc        *Document
-	start, end int
+	doc *Document
+	at  int // on the tape
 }
+
+func (v Value) token() token { return v.doc.tape[v.at] }
 
 // Raw is the value's own text.
-func (v Value) Raw() string { return v.doc.text[v.start:v.end] }
-
-// Kind is the value's type.
-func (v Value) Kind() Kind {
-	switch v.doc.text[v.start] {
-	case '"':
-		return String
-	case '{':
-		return Object
-	case '[':
-		return Array
-	case 't':
-		return True
-	case 'f':
-		return False
-	case 'n':
-		return Null
-	default:
-		return Number
-	}
+func (v Value) Raw() string {
+	t := v.token()
+	return v.doc.text[t.start:t.end]
 }
 
+var kinds = func() (kinds [256]Kind) {
+	for _, c := range "-0123456789" {
+		kinds[c] = Number
+	}
+	kinds['"'], kinds['{'], kinds['['], kinds['t'], kinds['f'] = String, Object, Array, True, False
+	return kinds
+}()
+
+// Kind is the value's type.
+func (v Value) Kind() Kind { return kinds[v.doc.text[v.token().start]] }
+
 // Text decodes a String. Without escapes, the result shares the document's memory.
-func (v Value) Text() string { return unescape(v.doc.text[v.start+1 : v.end-1]) }
+func (v Value) Text() string { return v.doc.textOf(v.token()) }
+
+func (d *Document) textOf(t token) string {
+	if t.isIntricate() {
+		return unescape(d.text[t.start+1 : t.end-1])
+	}
+	return d.text[t.start+1 : t.end-1]
+}
+
+// exactDigits is how many decimal digits a float64 always keeps.
+const exactDigits = 15
 
 // Float converts a Number. For an integer past MaxExact, even one that ends in ".0", use the digits in long instead.
 func (v Value) Float() (f float64, long string) {
 	raw := v.Raw()
+	if len(raw) <= exactDigits && !v.token().isIntricate() {
+		var whole int64
+		for i := range len(raw) {
+			whole = whole*10 + int64(raw[i]-'0')
+		}
+		return float64(whole), ""
+	}
 	f, _ = strconv.ParseFloat(raw, 64) // out of range gives an infinity, as in JavaScript
 	if -MaxExact <= f && f <= MaxExact {
 		return f, ""
@@ -70,15 +81,25 @@ func (v Value) Float() (f float64, long string) {
 	return f, ""
 }
 
+// Len counts the elements of an Array, or the members of an Object.
+func (v Value) Len() (count int) {
+	for range v.Items() {
+		count++
+	}
+	if v.Kind() == Object {
+		return count / 2
+	}
+	return count
+}
+
 // Items yields the elements of an Array.
 func (v Value) Items() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
-		for i := skipSpace(v.doc.text, v.start+1); i < v.end-1; {
-			item := v.doc.valueAt(i)
-			if !yield(item) {
+		tape := v.doc.tape
+		for at, end := v.at+1, v.at+tape[v.at].size(); at < end; at += tape[at].size() {
+			if !yield(Value{v.doc, at}) {
 				return
 			}
-			i = item.next()
 		}
 	}
 }
@@ -96,13 +117,11 @@ func (v Value) Item(index int) (item Value, found bool) {
 // Members yields the names and values of an Object in the text's order, repeated names included.
 func (v Value) Members() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
-		for i := skipSpace(v.doc.text, v.start+1); i < v.end-1; {
-			name := v.doc.valueAt(i)
-			member := v.doc.valueAt(name.next())
-			if !yield(name.Text(), member) {
+		tape := v.doc.tape
+		for at, end := v.at+1, v.at+tape[v.at].size(); at < end; at += 1 + tape[at+1].size() {
+			if !yield(v.doc.textOf(tape[at]), Value{v.doc, at + 1}) {
 				return
 			}
-			i = member.next()
 		}
 	}
 }
@@ -115,43 +134,4 @@ func (v Value) Member(name string) (member Value, found bool) {
 		}
 	}
 	return member, found
-}
-
-// next is the position of whatever follows the value and its separator.
-func (v Value) next() int { return skipSpace(v.doc.text, skipSpace(v.doc.text, v.end)+1) }
-
-func (d *Document) valueAt(start int) Value {
-	s, end := d.text, start+1
-	switch s[start] {
-	case '"':
-		end, _ = scanString(s, end)
-	case '{', '[':
-		end = d.containerEnd(start)
-	default:
-		for s[end] > ' ' && s[end] != ',' && s[end] != '}' && s[end] != ']' {
-			end++
-		}
-	}
-	return Value{d, start, end}
-}
-
-func (d *Document) containerEnd(start int) int {
-	at, found := slices.BinarySearchFunc(d.large, start, func(s span, start int) int { return cmp.Compare(s.start, start) })
-	if found {
-		return d.large[at].end
-	}
-	i := start + 1
-	for depth := 1; depth > 0; {
-		c := d.text[i]
-		i++
-		switch c {
-		case '"':
-			i, _ = scanString(d.text, i)
-		case '{', '[':
-			depth++
-		case '}', ']':
-			depth--
-		}
-	}
-	return i
 }
