@@ -18,6 +18,8 @@ const (
 type FS interface {
 	// OpenFile takes the flags of os.OpenFile.
 	OpenFile(path string, flag int) (File, error)
+	// OpenBlocks opens a file that is only written, in whole blocks, from memory that NewBlocks gave.
+	OpenBlocks(path string) (File, error)
 	Rename(from, to string) error
 	Remove(path string) error
 	ReadDir(path string) ([]fs.DirEntry, error)

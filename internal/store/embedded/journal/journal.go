@@ -51,7 +51,7 @@ type Visitor func(record []byte, at Position) error
 type Journal struct {
 	Options
 	segments *segments
-	writer   writer // used only by whoever set flushing
+	writer   writer // used only by whoever set flushing, apart from reading its window
 
 	mu       sync.Mutex
 	open     *Batch // still taking records
@@ -293,6 +293,9 @@ func (j *Journal) ReadAt(dst []byte, at Position) error {
 		if err := j.Latest().Wait(); err != nil {
 			return err
 		}
+	}
+	if j.writer.window.read(dst, at) {
+		return nil
 	}
 	return j.segments.readAt(dst, at)
 }

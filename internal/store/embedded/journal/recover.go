@@ -40,6 +40,7 @@ func Open(options Options, from Mark, keep Position, visit Visitor) (*Journal, e
 	}
 	j.writer = writer{Options: &j.Options, segments: j.segments}
 	if err := j.recover(from, keep, visit); err != nil {
+		j.segments.close()
 		return nil, errors.Join(err, j.writer.close())
 	}
 	j.synced = j.tail

@@ -14,8 +14,12 @@ import (
 	"github.com/hookonce/hookonce/internal/store/embedded/disk"
 )
 
-// maxReaders bounds the segment files that are kept open for reading.
-const maxReaders = 64
+const (
+	// maxReaders bounds the segment files that are kept open for reading.
+	maxReaders = 64
+	// prefetchSize is read around a record. Searches go from new to old, and the kernel reads ahead only the other way.
+	prefetchSize = 128 << 10
+)
 
 // Segment describes one segment file.
 type Segment struct {
@@ -33,6 +37,8 @@ type segments struct {
 
 	readersMu sync.RWMutex // held for reading while a file is in use
 	readers   map[uint32]disk.File
+
+	prefetched [64]atomic.Uint64 // the latest stretches, each as its segment and number
 }
 
 func findSegments(options *Options) (*segments, error) {
@@ -76,6 +82,7 @@ func (s *segments) readAt(dst []byte, at Position) error {
 		s.readersMu.RLock()
 		file := s.readers[at.Segment]
 		if file != nil {
+			s.prefetch(file, at)
 			_, err := file.ReadAt(dst, int64(at.Offset))
 			s.readersMu.RUnlock()
 			if errors.Is(err, io.EOF) {
@@ -87,6 +94,15 @@ func (s *segments) readAt(dst []byte, at Position) error {
 		if err := s.openReader(at.Segment); err != nil {
 			return err
 		}
+	}
+}
+
+func (s *segments) prefetch(file disk.File, at Position) {
+	number := uint64(at.Offset / prefetchSize)
+	stretch, known := uint64(at.Segment)<<32|number, &s.prefetched[number%uint64(len(s.prefetched))]
+	if known.Load() != stretch {
+		known.Store(stretch)
+		disk.Prefetch(file, int64(number)*prefetchSize, prefetchSize)
 	}
 }
 

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"sync"
 	"errors"
 	"os"
 
@@ -10,20 +11,20 @@ import (
 const (
 	// Syncing a write that grows the file also commits the file system's own journal, which doubles the time of a small
 	// batch. So small batches lay zeros ahead of themselves. Large ones do not: it would double the bytes written.
-	smallBatch = 16 << 10
+	smallBatch = 64 << 10
 	zerosAhead = 512 << 10
 )
 
-var zeros [zerosAhead]byte
+var zeros = sync.OnceValue(func() []byte { return disk.NewBlocks(zerosAhead) })
 
 // writer appends batches to the newest segment.
 type writer struct {
 	*Options
 	segments *segments
+	window   window
 	file     disk.File
 	number   uint32
 	salt     uint32
-	end      int64 // of the last batch
 	length   int64 // of the file
 	usual    int64 // a moving average of the batches' size
 }
@@ -40,7 +41,10 @@ func (w *writer) write(b *Batch, end Position) error {
 
 	from = 0
 	for _, part := range b.borrowed {
-		if err := errors.Join(w.append(b.buf[from:part.at]), w.append(part.data)); err != nil {
+		if err := w.window.put(w.file, b.buf[from:part.at]); err != nil {
+			return err
+		}
+		if err := w.window.put(w.file, part.data); err != nil {
 			return err
 		}
 		from = part.at
@@ -49,11 +53,11 @@ func (w *writer) write(b *Batch, end Position) error {
 		return err
 	}
 	w.usual += (int64(size) - w.usual) / 8
-	if w.end > w.length {
-		w.length = w.end
-		if w.usual <= smallBatch && w.end < w.SegmentSize {
+	if written := disk.WholeBlocks(w.window.end); written > w.length {
+		w.length = written
+		if ahead := min(zerosAhead, disk.WholeBlocks(w.SegmentSize)-written); w.usual <= smallBatch && ahead > 0 {
 			// The zeros are only for speed: on a full disk the batch may still fit without them.
-			n, _ := w.file.WriteAt(zeros[:min(zerosAhead, w.SegmentSize-w.end)], w.end)
+			n, _ := w.file.WriteAt(zeros()[:ahead], written)
 			w.length += int64(n)
 		}
 		w.segments.resize(w.number, w.length)
@@ -62,9 +66,10 @@ func (w *writer) write(b *Batch, end Position) error {
 }
 
 func (w *writer) append(data []byte) error {
-	n, err := w.file.WriteAt(data, w.end)
-	w.end += int64(n)
-	return err
+	if err := w.window.put(w.file, data); err != nil {
+		return err
+	}
+	return w.window.flush(w.file)
 }
 
 // roll makes the next segment and then closes the current one.
@@ -74,14 +79,14 @@ func (w *writer) roll(number uint32) error {
 		return err
 	}
 	var closing [batchHeaderSize]byte
-	putBatchHeader(closing[:], 0, 0, uint32(w.end), w.salt)
+	putBatchHeader(closing[:], 0, 0, uint32(w.window.end), w.salt)
 	if err := w.append(closing[:]); err != nil {
 		return err
 	}
-	if err := errors.Join(w.cutAt(w.end), w.close()); err != nil {
+	if err := errors.Join(w.cut(), w.close()); err != nil {
 		return err
 	}
-	return w.use(Position{number, segmentHeaderSize}, salt)
+	return w.use(Position{number, segmentHeaderSize}, segmentHeaderSize, salt)
 }
 
 // createSegment gives a segment its name only once its header is durable.
@@ -102,47 +107,47 @@ func (w *writer) createSegment(number uint32) (salt uint32, err error) {
 	return salt, w.FS.SyncDir(w.Dir)
 }
 
-// use makes a segment the one being written, from end.
-func (w *writer) use(end Position, salt uint32) (err error) {
-	w.number, w.salt, w.end, w.length = end.Segment, salt, int64(end.Offset), int64(end.Offset)
-	w.segments.resize(w.number, w.end)
-	w.file, err = w.FS.OpenFile(SegmentPath(w.Dir, end.Segment), os.O_RDWR)
-	return err
+// use makes a segment the one being written, from end. Its next write begins with the block that holds the offset again.
+func (w *writer) use(end Position, again, salt uint32) (err error) {
+	start := again - again%disk.BlockSize
+	kept := make([]byte, end.Offset-start)
+	if err := w.segments.readAt(kept, Position{end.Segment, start}); err != nil {
+		return err
+	}
+	w.number, w.salt, w.length = end.Segment, salt, int64(end.Offset)
+	w.segments.resize(w.number, w.length)
+	if w.file, err = w.FS.OpenBlocks(SegmentPath(w.Dir, end.Segment)); err != nil {
+		return err
+	}
+	w.window.reset(end.Segment, int64(start))
+	return w.window.put(w.file, kept)
 }
 
 // resume cuts a segment off after its last whole batch, and makes sure that what is left is durable: a process that was
-// killed may have left it unsynced.
+// killed may have left it unsynced. That batch is written again, because after a failed sync the kernel may go on serving
+// pages that never reached the disk, and a second sync alone would not write them.
 func (w *writer) resume(scan Scan) error {
-	if err := w.use(scan.End, scan.salt); err != nil {
+	w.window.ring = disk.NewBlocks(min(disk.WholeBlocks(w.SegmentSize), maxWindow))
+	if err := w.use(scan.End, scan.lastBatch, scan.salt); err != nil {
 		return err
 	}
-	if err := w.rewrite(int64(scan.lastBatch)); err != nil {
+	if err := w.window.flush(w.file); err != nil {
 		return err
 	}
-	if err := w.cutAt(w.end); err != nil {
+	if err := w.cut(); err != nil {
 		return err
 	}
 	return w.FS.SyncDir(w.Dir)
 }
 
-func (w *writer) cutAt(end int64) error {
-	w.end, w.length = end, end
-	w.segments.resize(w.number, end)
-	if err := w.file.Truncate(end); err != nil {
+// cut ends the file after the last batch.
+func (w *writer) cut() error {
+	w.length = w.window.end
+	w.segments.resize(w.number, w.length)
+	if err := w.file.Truncate(w.length); err != nil {
 		return err
 	}
 	return w.file.Sync()
-}
-
-// rewrite writes the bytes from an offset to the end again. After a failed sync, the kernel may go on serving pages that
-// never reached the disk, and a second sync alone would not write them.
-func (w *writer) rewrite(from int64) error {
-	data := make([]byte, w.end-from)
-	if _, err := w.file.ReadAt(data, from); err != nil {
-		return err
-	}
-	_, err := w.file.WriteAt(data, from)
-	return err
 }
 
 func (w *writer) close() error {

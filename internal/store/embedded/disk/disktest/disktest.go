@@ -114,6 +114,9 @@ func (d *Disk) OpenFile(path string, flag int) (disk.File, error) {
 	return &file{cached, d, node}, nil
 }
 
+// OpenBlocks implements disk.FS.
+func (d *Disk) OpenBlocks(path string) (disk.File, error) { return d.OpenFile(path, os.O_RDWR) }
+
 func (d *Disk) inode(path string) *inode {
 	if d.names[path] == nil {
 		d.names[path] = &inode{}
