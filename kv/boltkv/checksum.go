@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
-
-	"github.com/hookonce/hookonce/kv/arena"
 )
 
 // bbolt has no checksum on its data pages, so values end in a CRC-32C of their key and themselves.
@@ -20,11 +18,9 @@ func checksum(key, value []byte) uint32 {
 	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, value)
 }
 
-// Seal returns a value as it is to be stored under the key, in memory from room.
-func Seal(room *arena.Arena, key, value []byte) []byte {
-	_, sealed := room.Alloc(len(value) + checksumSize)
-	binary.LittleEndian.PutUint32(sealed[copy(sealed, value):], checksum(key, value))
-	return sealed
+// AppendSealed appends a value as it is to be stored under the key.
+func AppendSealed(dst, key, value []byte) []byte {
+	return binary.LittleEndian.AppendUint32(append(dst, value...), checksum(key, value))
 }
 
 // Unseal checks a stored value and returns it without its checksum. Nil stays nil.

@@ -133,7 +133,8 @@ func (e *storeEdit) put(w write, old []byte, now time.Time) error {
 		at := sweepTime(expires, now)
 		e.expiring[at] = append(e.expiring[at], w.name)
 	}
-	return e.bucket.Put(w.name, Seal(&e.sealed, w.name, w.entry))
+	_, room := e.sealed.Alloc(len(w.entry) + checksumSize)
+	return e.bucket.Put(w.name, AppendSealed(room[:0], w.name, w.entry))
 }
 
 func (e *storeEdit) delete(name []byte) error {

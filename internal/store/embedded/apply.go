@@ -58,7 +58,7 @@ func (e *engine) applyToEvent(op *operation, payload blobRef) error {
 	if route == nil {
 		return fmt.Errorf("%w: an operation on event %s has no row", journal.ErrDamaged, op.id)
 	}
-	active.put(op.id, route, latest, payload, !op.existed)
+	active.put(op.id, route, latest, payload)
 	if post {
 		active.post(payload.at.Segment, latest.keyHash(), op.id)
 	}

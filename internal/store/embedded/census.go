@@ -47,22 +47,24 @@ func (v *verifier) checkEvents() error {
 	want := census{newTotals(), map[listName]digest{}, map[string]*event.Counts{}}
 	var buffer []byte
 	unreadable := false
-	err := v.tx.Bucket(eventsBucket).ForEach(func(key, stored []byte) error {
+	for key, stored := range eventsTable(v.tx).From(nil) {
 		r, err := unsealRow(key, stored)
 		if err == nil {
 			_, err = r.event(event.ID(key))
 		}
 		if v.fault(err); err != nil {
 			unreadable = true
-			return nil
+			continue
 		}
 		want.add(event.ID(key), r)
 		buffer = slices.Grow(buffer[:0], int(r.payload().size))[:r.payload().size]
 		v.fault(v.checkPayload(event.ID(key), r.payload(), buffer))
-		return v.advance(len(stored) + len(buffer))
-	})
-	if err != nil || unreadable { // every comparison would fail
-		return err
+		if err := v.advance(len(stored) + len(buffer)); err != nil {
+			return err
+		}
+	}
+	if unreadable { // every comparison would fail
+		return nil
 	}
 	v.checkLists(want.lists)
 	v.checkHistory(want.history)
@@ -85,9 +87,11 @@ func (v *verifier) checkPayload(id event.ID, ref blobRef, buffer []byte) error {
 
 func (v *verifier) checkLists(want map[listName]digest) {
 	lists, found := v.tx.Bucket(listsBucket), map[string]digest{}
-	_ = lists.ForEachBucket(func(name []byte) error { // neither function fails
+	_ = lists.ForEachBucket(func(name []byte) error { // the function does not fail
 		var d digest
-		_ = lists.Bucket(name).ForEach(func(key, _ []byte) error { d = d.with(key); return nil })
+		for key := range listTable(lists.Bucket(name)).From(nil) {
+			d = d.with(key)
+		}
 		if d.count > 0 {
 			found[string(name)] = d
 		}
@@ -117,7 +121,7 @@ func (v *verifier) checkHistory(want map[string]*event.Counts) {
 
 // checkPostings makes sure that the cleaner can find every live payload of each segment.
 func (v *verifier) checkPostings(want *totals) {
-	events := v.tx.Bucket(eventsBucket)
+	events := eventsTable(v.tx)
 	for number, segment := range want.segments {
 		seen, live := map[event.ID]bool{}, int64(0)
 		for _, postings := range storedPostings(v.tx, number) {

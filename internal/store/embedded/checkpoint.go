@@ -3,13 +3,10 @@ package embedded
 import (
 	"errors"
 	"io"
-	"slices"
 	"time"
 
 	"go.etcd.io/bbolt"
 
-	"github.com/hookonce/hookonce/internal/event"
-	"github.com/hookonce/hookonce/kv/arena"
 	"github.com/hookonce/hookonce/kv/boltkv"
 )
 
@@ -90,92 +87,4 @@ func (e *engine) freeze() *layer {
 	close(e.frozen)
 	e.frozen = make(chan struct{})
 	return l
-}
-
-func foldEvents(tx *bbolt.Tx, l *layer) error {
-	order := make([]*slot, len(l.slots))
-	for i := range l.slots {
-		order[i] = &l.slots[i]
-	}
-	slices.SortFunc(order, func(a, b *slot) int { return a.id.Compare(b.id) })
-	events := tx.Bucket(eventsBucket)
-	events.FillPercent = 0.9
-	edits, sealed := listEdits{}, &arena.Arena{}
-	for _, s := range order {
-		var old row
-		var err error
-		if !s.added {
-			if old, err = indexedRow(events, s.id); err != nil {
-				return err
-			}
-		}
-		latest := row(l.bytes.Bytes(s.row))
-		edits.note(s.id, old, false)
-		edits.note(s.id, latest, true)
-		switch {
-		case latest != nil:
-			err = events.Put(s.id[:], boltkv.Seal(sealed, s.id[:], latest))
-		case old != nil:
-			err = events.Delete(s.id[:])
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return edits.apply(tx)
-}
-
-// listEdits gathers changes so that each list gets them in order: within a transaction bbolt keeps a leaf as one slice, and
-// inserting out of order would take quadratic time.
-type listEdits map[listName]*[]listEdit
-
-type listEdit struct {
-	listItem
-	put bool
-}
-
-func (edits listEdits) note(id event.ID, r row, put bool) {
-	if r == nil {
-		return
-	}
-	edits.add(listName{route: r.route(), class: r.class()}, listEdit{listItem{id: id}, put})
-	for destination, rank := range r.queued() {
-		edits.add(listName{route: r.route(), destination: destination}, listEdit{listItem{rank, id}, put})
-	}
-}
-
-func (edits listEdits) add(name listName, edit listEdit) {
-	list := edits[name]
-	if list == nil {
-		list = new([]listEdit)
-		edits[name] = list
-	}
-	if last := len(*list) - 1; last >= 0 && (*list)[last].listItem == edit.listItem {
-		*list = (*list)[:last] // taken out and put back
-		return
-	}
-	*list = append(*list, edit)
-}
-
-func (edits listEdits) apply(tx *bbolt.Tx) error {
-	var key []byte
-	for name, list := range edits {
-		bucket, err := tx.Bucket(listsBucket).CreateBucketIfNotExists(name.key())
-		if err != nil {
-			return err
-		}
-		bucket.FillPercent = 0.95
-		slices.SortFunc(*list, func(a, b listEdit) int { return a.compare(b.listItem) })
-		for _, edit := range *list {
-			if key = edit.appendKey(key[:0]); edit.put {
-				err = bucket.Put(key, nil)
-			} else {
-				err = bucket.Delete(key)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

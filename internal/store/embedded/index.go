@@ -22,6 +22,7 @@ import (
 	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/embedded/disk"
 	"github.com/hookonce/hookonce/internal/store/embedded/journal"
+	"github.com/hookonce/hookonce/internal/store/embedded/runs"
 	"github.com/hookonce/hookonce/internal/wire"
 	"github.com/hookonce/hookonce/kv/boltkv"
 )
@@ -29,8 +30,8 @@ import (
 // The index's buckets, beside those of boltkv. Numbers in keys are big-endian.
 var (
 	metaBucket     = []byte("meta")     // formatKey; totalsKey, which has the journal position
-	eventsBucket   = []byte("events")   // ID → row
-	listsBucket    = []byte("lists")    // a bucket of listItem keys for each class of each route, and for each queue
+	eventsBucket   = []byte("events")   // a runs.Table of ID → row
+	listsBucket    = []byte("lists")    // a runs.Table of listItem keys for each class of each route, and for each queue
 	postingsBucket = []byte("postings") // segment, sequence → the postings of payloads written to the segment
 	historyBucket  = []byte("history")  // slot, route → counts
 
@@ -263,4 +264,14 @@ func (n listName) key() []byte {
 	return c.Output()
 }
 
-func (n listName) bucket(tx *bbolt.Tx) *bbolt.Bucket { return tx.Bucket(listsBucket).Bucket(n.key()) }
+func (n listName) table(tx *bbolt.Tx) runs.Table {
+	return listTable(tx.Bucket(listsBucket).Bucket(n.key()))
+}
+
+func listTable(bucket *bbolt.Bucket) runs.Table {
+	return runs.Table{Bucket: bucket, Width: 8 + len(event.ID{})}
+}
+
+func eventsTable(tx *bbolt.Tx) runs.Table {
+	return runs.Table{Bucket: tx.Bucket(eventsBucket), Width: len(event.ID{})}
+}

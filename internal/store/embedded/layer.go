@@ -42,7 +42,6 @@ type slot struct {
 	route uint32
 	class uint32 // atomic; zero once dropped
 	row   arena.Span
-	added bool // no older layer or checkpoint has the event
 }
 
 type historyKey struct {
@@ -80,12 +79,12 @@ func (l *layer) row(id event.ID) (row, bool) {
 }
 
 // put copies a row in and points it at the payload. A nil row drops the event.
-func (l *layer) put(id event.ID, route *routeTotals, r row, payload blobRef, added bool) {
+func (l *layer) put(id event.ID, route *routeTotals, r row, payload blobRef) {
 	at, known := l.byID[id]
 	if !known {
 		at = int32(len(l.slots))
 		l.byID[id] = at
-		l.slots = append(l.slots, slot{id: id, route: route.number, added: added})
+		l.slots = append(l.slots, slot{id: id, route: route.number})
 	}
 	s := &l.slots[at]
 	s.row = arena.Add(&l.bytes, []byte(r))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/store"
+	"github.com/hookonce/hookonce/internal/store/embedded/runs"
 )
 
 // maxCandidates bounds one round of a listing.
@@ -77,29 +78,19 @@ func (s *shortlist) trim() {
 	}
 }
 
-// offerKeys offers the IDs that end a bucket's keys, which all start with prefix.
-func (s *shortlist) offerKeys(bucket *bbolt.Bucket, prefix []byte) {
-	if bucket == nil {
-		return
+// offerKeys offers the IDs that end a table's keys, which all start with prefix.
+func (s *shortlist) offerKeys(table runs.Table, prefix []byte) {
+	entries := table.Below(nil)
+	if s.filter.Oldest {
+		entries = table.From(slices.Concat(prefix, s.filter.From[:]))
+	} else if !s.filter.Before.IsZero() {
+		entries = table.Below(slices.Concat(prefix, s.filter.Before[:]))
 	}
-	cursor := bucket.Cursor()
-	var key []byte
-	step := cursor.Prev
-	switch {
-	case s.filter.Oldest:
-		key, _ = cursor.Seek(slices.Concat(prefix, s.filter.From[:]))
-		step = cursor.Next
-	case s.filter.Before.IsZero():
-		key, _ = cursor.Last()
-	default:
-		if key, _ = cursor.Seek(slices.Concat(prefix, s.filter.Before[:])); key == nil {
-			key, _ = cursor.Last()
-		} else {
-			key, _ = cursor.Prev()
+	taken := 0
+	for key := range entries {
+		if taken++; taken > s.size || !s.offer(event.ID(key[len(prefix):])) {
+			return
 		}
-	}
-	for taken := 0; key != nil && taken < s.size && s.offer(event.ID(key[len(prefix):])); taken++ {
-		key, _ = step()
 	}
 }
 
@@ -128,12 +119,12 @@ func (e *engine) nominate(list *shortlist) error {
 	}
 	return e.index.view(func(tx *bbolt.Tx) error {
 		if scope.everything {
-			list.offerKeys(tx.Bucket(eventsBucket), nil)
+			list.offerKeys(eventsTable(tx), nil)
 			return nil
 		}
 		var noRank [8]byte
 		for _, name := range scope.lists {
-			list.offerKeys(name.bucket(tx), noRank[:])
+			list.offerKeys(name.table(tx), noRank[:])
 		}
 		return nil
 	})
@@ -183,7 +174,7 @@ func (e *engine) appendMatches(events []*event.Event, ids []event.ID, filter *st
 	}
 	e.mu.Unlock()
 	err := e.index.view(func(tx *bbolt.Tx) (err error) {
-		stored := tx.Bucket(eventsBucket)
+		stored := eventsTable(tx)
 		for i := 0; i < len(ids) && len(events) < filter.Limit; i++ {
 			r := rows[i]
 			if !recent[i] {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/store"
+	"github.com/hookonce/hookonce/internal/store/embedded/runs"
 )
 
 // Due implements store.Queues.
@@ -90,7 +91,7 @@ func (e *engine) queueItems(q store.Queue, first, last uint64, limit int) ([]lis
 	}
 	if stored > 0 {
 		err := e.index.view(func(tx *bbolt.Tx) error {
-			items = e.appendStoredItems(items, queueList(q).bucket(tx), queue, first, last, int(min(int64(limit), stored)))
+			items = e.appendStoredItems(items, queueList(q).table(tx), queue, first, last, int(min(int64(limit), stored)))
 			return nil
 		})
 		if err != nil {
@@ -104,19 +105,15 @@ func (e *engine) queueItems(q store.Queue, first, last uint64, limit int) ([]lis
 // appendStoredItems passes over items whose events a layer has changed. While a backlog drains these pile up at the front,
 // so it remembers where they end.
 func (e *engine) appendStoredItems(
-	items []listItem, list *bbolt.Bucket, queue *queueTotals, first, last uint64, limit int,
+	items []listItem, list runs.Table, queue *queueTotals, first, last uint64, limit int,
 ) []listItem {
-	if list == nil {
-		return items
-	}
 	from, atFront := listItem{rank: first}, first == 0
 	if atFront {
 		from = e.skipTo[queue]
 	}
-	cursor := list.Cursor()
-	for key, _ := cursor.Seek(from.appendKey(nil)); key != nil && limit > 0; key, _ = cursor.Next() {
+	for key := range list.From(from.appendKey(nil)) {
 		item := parseListItem(key)
-		if item.rank > last {
+		if item.rank > last || limit == 0 {
 			break
 		}
 		if atFront {

@@ -12,6 +12,7 @@ import (
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/embedded/journal"
+	"github.com/hookonce/hookonce/internal/store/embedded/runs"
 	"github.com/hookonce/hookonce/kv"
 	"github.com/hookonce/hookonce/kv/boltkv"
 )
@@ -117,7 +118,7 @@ func (e *engine) layerRow(id event.ID) (row, *layer) {
 
 func (e *engine) storedRow(id event.ID) (r row, err error) {
 	err = e.index.view(func(tx *bbolt.Tx) (err error) {
-		r, err = indexedRow(tx.Bucket(eventsBucket), id)
+		r, err = indexedRow(eventsTable(tx), id)
 		r = bytes.Clone(r)
 		return err
 	})
@@ -125,16 +126,14 @@ func (e *engine) storedRow(id event.ID) (r row, err error) {
 }
 
 // indexedRow returns a row that is valid until the transaction ends, or nil.
-func indexedRow(events *bbolt.Bucket, id event.ID) (row, error) {
+func indexedRow(events runs.Table, id event.ID) (row, error) {
 	return unsealRow(id[:], events.Get(id[:]))
 }
 
 func unsealRow(key, stored []byte) (row, error) {
 	r, err := boltkv.Unseal(key, stored)
-	if err != nil || r != nil && (len(key) != len(event.ID{}) || !row(r).valid()) {
-		var id event.ID
-		copy(id[:], key)
-		return nil, fmt.Errorf("%w: event %s fails its checksum", errIndexDamaged, id)
+	if err != nil || r != nil && !row(r).valid() {
+		return nil, fmt.Errorf("%w: event %s fails its checksum", errIndexDamaged, event.ID(key))
 	}
 	return r, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/embedded/journal"
+	"github.com/hookonce/hookonce/internal/store/embedded/runs"
 	"github.com/hookonce/hookonce/kv"
 	"github.com/hookonce/hookonce/kv/boltkv"
 )
@@ -103,12 +104,16 @@ func (s *salvager) readIndex(read func(tx *bbolt.Tx) error) {
 // eachIndexed visits the keys and rows that pass their checksums, and counts the gaps between them.
 func (s *salvager) eachIndexed(visitKey func(kv.Key, []byte), visitRow func(event.ID, row)) {
 	s.readIndex(func(tx *bbolt.Tx) error {
-		s.IndexGaps += walkAround(tx.Bucket(eventsBucket), func(key, stored []byte) error {
-			r, err := unsealRow(key, stored)
-			if err == nil {
-				visitRow(event.ID(key), r)
+		events := eventsTable(tx)
+		s.IndexGaps += walkAround(events.Bucket, func(key, value []byte) (damage error) {
+			for key, stored := range runs.Unpack(key, value, events.Width) {
+				if r, err := unsealRow(key, stored); err != nil {
+					damage = err
+				} else if r != nil {
+					visitRow(event.ID(key), r)
+				}
 			}
-			return err
+			return damage
 		})
 		return nil
 	})

@@ -30,11 +30,11 @@ func (e *engine) sizeRoutes() {
 		return
 	}
 	_ = e.index.view(func(tx *bbolt.Tx) error { // view notes a damaged page, and the folder must still open for verify
-		return tx.Bucket(eventsBucket).ForEach(func(key, stored []byte) error {
+		for key, stored := range eventsTable(tx).From(nil) {
 			if r, _ := unsealRow(key, stored); r != nil {
 				e.totals.route(r.route()).bytes += r.size(r.payload())
 			}
-			return nil
-		})
+		}
+		return nil
 	})
 }

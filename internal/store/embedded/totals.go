@@ -13,7 +13,6 @@ import (
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/store/embedded/journal"
 	"github.com/hookonce/hookonce/internal/wire"
-	"github.com/hookonce/hookonce/kv/arena"
 	"github.com/hookonce/hookonce/kv/boltkv"
 )
 
@@ -116,7 +115,7 @@ func (t *totals) encode(mark journal.Mark) []byte {
 	saved.routes = slices.DeleteFunc(saved.routes, func(r *routeTotals) bool { return r.counts == event.Counts{} })
 	c := wire.Writer(nil)
 	saved.fields(&c)
-	return boltkv.Seal(&arena.Arena{}, totalsKey, c.Output())
+	return boltkv.AppendSealed(nil, totalsKey, c.Output())
 }
 
 func storedTotals(tx *bbolt.Tx) (t *totals, mark journal.Mark, err error) {

@@ -1,9 +1,9 @@
 package journal
 
 import (
-	"sync"
 	"errors"
 	"os"
+	"sync"
 
 	"github.com/hookonce/hookonce/internal/store/embedded/disk"
 )
