@@ -106,6 +106,9 @@ func New(opts Options) (*Server, error) {
 	return s, nil
 }
 
+// NodesAgree reports whether every node is known to run the same configuration.
+func (s *Server) NodesAgree() bool { return s.nodes.Agree() }
+
 // Token returns the full token.
 func (s *Server) Token() (string, error) { return s.gate.FullToken(s.opts.Live.Load().Config) }
 

@@ -134,6 +134,7 @@ func (s *Server) start() (err error) {
 
 		CallbackURL: callbacks.URL,
 		SyncSettled: replies.Settled,
+		NodesAgree:  func() bool { return s.Admin.NodesAgree() },
 	})
 	s.pull = pull.New(pull.Options{Store: s.Store, Routes: &s.Routes, Observe: s.metrics.Attempt})
 	s.intake = intake.New(intake.Options{Store: s.Store, Log: s.Log, MaxSize: cfg.Storage.MaxSize, Observe: s.metrics.Request})

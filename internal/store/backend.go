@@ -48,7 +48,7 @@ type Reader interface {
 
 	// Now is the clock that TTLs and due times use.
 	Now() time.Time
-	// Shared reports whether other processes use the same data, so that work needs leases and queues need polling.
+	// Shared reports whether other processes use the same data, so that work needs leases.
 	Shared() bool
 	// Ready returns nil while new events can be stored and nothing is known to be damaged.
 	Ready(ctx context.Context) error
@@ -70,8 +70,8 @@ type Queues interface {
 	DueAfter(ctx context.Context, queue Queue, t time.Time, limit int) ([]event.ID, error)
 	// InFlight returns the events whose delivery is InFlight.
 	InFlight(ctx context.Context, queue Queue) ([]event.ID, error)
-	// Queues lists the queues that hold a Queued or InFlight delivery.
-	Queues(ctx context.Context) ([]Queue, error)
+	// Fronts describes those queues of the routes, or with nil of all, that hold a Queued or InFlight delivery.
+	Fronts(ctx context.Context, routes []string) ([]Front, error)
 }
 
 // Browser answers the admin side's questions from indexes and kept counts.
@@ -90,6 +90,14 @@ type Browser interface {
 
 // Queue names one destination of one route.
 type Queue struct{ Route, Destination string }
+
+// Front is what comes next in a queue.
+type Front struct {
+	Queue
+	InFlight bool      // some delivery is
+	Queued   bool      // some other is
+	Due      time.Time // of the first of those
+}
 
 // SlotWidth is the period that one Slot covers.
 const SlotWidth = 10 * time.Minute

@@ -10,6 +10,20 @@ import (
 type BulkReader interface {
 	// EventsByID returns the event for each ID, or nil where there is none.
 	EventsByID(ids []event.ID) ([]*event.Event, error)
+	// EntriesByKey returns the stored entry for each key, even if it has expired, or an empty one where there is none.
+	EntriesByKey(keys []kv.Key) ([]kv.Entry, error)
+}
+
+// EntriesByKey is BulkReader's, on any backend.
+func (s *Store) EntriesByKey(keys []kv.Key) (entries []kv.Entry, err error) {
+	if bulk, ok := s.backend.(BulkReader); ok {
+		return bulk.EntriesByKey(keys)
+	}
+	entries = make([]kv.Entry, len(keys))
+	for i := 0; i < len(keys) && err == nil; i++ {
+		entries[i], _, err = s.Entry(keys[i])
+	}
+	return entries, err
 }
 
 // Preload locks and reads events that the transaction is about to ask for, where that saves round trips.

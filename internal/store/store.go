@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hookonce/hookonce/internal/event"
@@ -24,13 +24,17 @@ type Store struct {
 	ids     event.IDs
 	formats formats
 
-	mu      sync.RWMutex
-	signals map[Queue]chan struct{}
+	watchers watchers
+	mirrors  Memo[map[string]kv.Entry]
 }
 
 // New returns a store that owns the backend.
 func New(backend Backend) *Store {
-	return &Store{Reader: backend, backend: backend, signals: map[Queue]chan struct{}{}}
+	s := &Store{Reader: backend, backend: backend, watchers: watchers{stamps: map[string]*atomic.Uint64{}}}
+	if feed, ok := backend.(Feed); ok {
+		feed.Follow(s.watchers.tellName)
+	}
+	return s
 }
 
 // Close closes the backend. Later transactions fail with ErrUnavailable.
@@ -85,50 +89,19 @@ func (s *Store) attempt(tx *Tx, fn func(tx *Tx) error) (Receipt, error) {
 	}
 	receipt, err := s.backend.Commit(tx.finish())
 	if err == nil {
-		s.signalQueues(tx.change.Events)
+		s.watchers.tellChange(&tx.change)
 	}
 	return receipt, err
 }
 
-// Signal returns the channel that is told when this process queues a delivery. Signals coalesce; it suits one receiver.
-func (s *Store) Signal(queue Queue) <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.signals[queue] == nil {
-		s.signals[queue] = make(chan struct{}, 1)
+// FrontsByQueue is Fronts as a map.
+func (s *Store) FrontsByQueue(ctx context.Context, routes []string) (map[Queue]Front, error) {
+	fronts, err := s.Fronts(ctx, routes)
+	byQueue := make(map[Queue]Front, len(fronts))
+	for _, front := range fronts {
+		byQueue[front.Queue] = front
 	}
-	return s.signals[queue]
-}
-
-// SignalAll has every queue's receiver look, as it should when another process may have queued a delivery.
-func (s *Store) SignalAll() {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	for _, signal := range s.signals {
-		select {
-		case signal <- struct{}{}:
-		default:
-		}
-	}
-}
-
-func (s *Store) signalQueues(changes []EventChange) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	for i := range changes {
-		change := &changes[i]
-		if !change.Added && !change.Saved {
-			continue
-		}
-		for j := range change.Event.Deliveries {
-			if d := &change.Event.Deliveries[j]; d.Queued && !d.InFlight {
-				select {
-				case s.signals[Queue{change.Event.Route, d.Destination}] <- struct{}{}:
-				default:
-				}
-			}
-		}
-	}
+	return byQueue, err
 }
 
 // Scan yields every event that the filter selects, reading filter.Limit at a time. It ends after yielding an error.

@@ -69,7 +69,8 @@ type Watcher struct {
 	saved   []byte
 	stored  []Channel // as last read, so that they can be told when storage fails
 
-	failing sync.Map // of a channel's key to the failure of its last message
+	examples store.Memo[string] // an event's ID, by route and status
+	failing  sync.Map           // of a channel's key to the failure of its last message
 }
 
 type failure struct{ route, cause string }
@@ -245,10 +246,17 @@ func (w *Watcher) describe(ctx context.Context, table *routing.Table, item atten
 		return alert
 	}
 	filter := store.Filter{Route: item.Route, Classes: classes, Oldest: item.Status == event.Pending.String(), Limit: 1}
-	events, _ := w.Store.Events(ctx, filter) // the link to the list will do
-	for _, e := range events {
-		alert.Event = e.ID.String()
-		alert.URL = fmt.Sprint(w.home(table), "/events/", e.ID)
+	stamp := w.Store.Stamp(cmp.Or(item.Route, store.AnyRoute))
+	// Without one, the link to the list will do.
+	alert.Event, _ = w.examples.Get(item.Route+"/"+item.Status, stamp, func() (string, error) {
+		events, err := w.Store.Events(ctx, filter)
+		if len(events) == 0 {
+			return "", err
+		}
+		return events[0].ID.String(), nil
+	})
+	if alert.Event != "" {
+		alert.URL = w.home(table) + "/events/" + alert.Event
 	}
 	return alert
 }

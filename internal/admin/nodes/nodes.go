@@ -101,6 +101,12 @@ func (r *Registry) List() ([]api.Node, error) {
 	return nodes, nil
 }
 
+// Agree reports whether every node is known to run the same configuration.
+func (r *Registry) Agree() bool {
+	nodes, err := r.List()
+	return err == nil && !slices.ContainsFunc(nodes, func(node api.Node) bool { return node.Differs })
+}
+
 // Check is an attention.Check that finds the nodes whose configuration differs.
 func (r *Registry) Check(_ context.Context, survey *attention.Survey) error {
 	if !r.store.Shared() {

@@ -1,4 +1,4 @@
-// Package timer ends the waits whose time has come. It keeps nothing in memory and needs no lease: every node runs one,
+// Package timer ends the waits whose time has come. It keeps one time a route in memory and needs no lease: every node runs one,
 // and the transaction that comes second finds nothing to do.
 package timer
 
@@ -11,66 +11,62 @@ import (
 	"github.com/hookonce/hookonce/internal/delivery"
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/store"
+	"github.com/hookonce/hookonce/internal/store/agenda"
 )
 
 const (
-	// lookEvery is how soon a new wait is noticed. One that has been is ended on time.
-	lookEvery = 150 * time.Millisecond
-	maxBatch  = 256
+	// betweenLooks bounds what a flood of new waits costs.
+	betweenLooks = 10 * time.Millisecond
+	maxBatch     = 256
 )
 
 // Run ends waits until ctx ends.
 func Run(ctx context.Context, s *store.Store, log *slog.Logger) {
-	var (
-		expected time.Time
-		failing  bool
-	)
-	for {
-		now := s.Now()
-		next, err := round(ctx, s, now)
+	routes := agenda.New(s.Now)
+	defer s.Watch(func(n store.Notice) {
+		if n.OfRoutes() && (n.Event == nil || !n.Event.WakesAt().IsZero()) {
+			routes.Mark(n.Name)
+		}
+	})()
+	failing := false
+	routes.Run(ctx, func(names []string) error {
+		ended, err := round(ctx, s, names, s.Now(), routes.MarkAt)
 		if err != nil && !failing && ctx.Err() == nil {
 			log.Error("events that have waited their time are waiting for storage", "error", err)
 		}
-		if s.Shared() && !expected.IsZero() && !expected.After(now) {
-			s.SignalAll() // another node may have ended the wait, and this one hold the queue's lease
+		if failing = err != nil; !ended {
+			time.Sleep(betweenLooks)
 		}
-		sleep := lookEvery
-		if expected, failing = next, err != nil; !failing && !next.IsZero() {
-			sleep = min(sleep, next.Sub(s.Now()))
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(sleep):
-		}
-	}
+		return err
+	})
 }
 
 // EndDue ends every wait that is due by the store's clock. It is for a store whose clock is moved by hand.
 func EndDue(ctx context.Context, s *store.Store) error {
 	for now := s.Now(); ; {
-		if next, err := round(ctx, s, now); err != nil || next.IsZero() || next.After(now) {
+		if ended, err := round(ctx, s, nil, now, func(string, time.Time) {}); err != nil || !ended {
 			return err
 		}
 	}
 }
 
-// round ends one batch of each route's waits, and returns when the next is due, or zero if there is none.
-func round(ctx context.Context, s *store.Store, now time.Time) (next time.Time, err error) {
-	queues, err := s.Queues(ctx)
-	for _, queue := range queues {
-		if queue.Destination != event.WaitQueue {
+// round ends one batch of the waits of each of the routes, or with nil of all, and tells next when to look at each again.
+func round(ctx context.Context, s *store.Store, routes []string, now time.Time, next func(string, time.Time)) (ended bool, err error) {
+	fronts, err := s.Fronts(ctx, routes)
+	for _, front := range fronts {
+		if front.Destination != event.WaitQueue {
 			continue
 		}
-		due, later, dueErr := s.Due(ctx, queue, now, maxBatch)
+		if next(front.Route, front.Due); front.Due.After(now) {
+			continue
+		}
+		due, _, dueErr := s.Due(ctx, front.Queue, now, maxBatch)
 		if len(due) > 0 {
-			later, dueErr = now, end(s, due)
+			ended, dueErr = true, end(s, due)
 		}
-		if err = errors.Join(err, dueErr); !later.IsZero() && (next.IsZero() || later.Before(next)) {
-			next = later
-		}
+		err = errors.Join(err, dueErr)
 	}
-	return next, err
+	return ended, err
 }
 
 // end gives each collect window a transaction of its own, since one may be as large as a batch of others.

@@ -25,12 +25,10 @@ const (
 	storageRetry = 250 * time.Millisecond
 	stopGrace    = 10 * time.Second
 
-	// A shared queue is polled more slowly the longer it has been empty, though never slowly for sync callers.
-	firstPoll    = 20 * time.Millisecond
-	lastPoll     = 500 * time.Millisecond
-	lastSyncPoll = 50 * time.Millisecond
+	// afterConflict is the pause when the events that were to be claimed have changed meanwhile.
+	afterConflict = 20 * time.Millisecond
 	// longestSleep bounds how late a jump of the clock or a transport's departure is noticed.
-	longestSleep = 5 * time.Second
+	longestSleep = linger
 )
 
 // dispatcher serves a queue for one term of its lease. Only run's goroutine touches its fields, apart from the channels
@@ -42,19 +40,16 @@ type dispatcher struct {
 	*queue
 	lease *lease.Lease
 
-	view          *view
-	control       control
-	controlStale  bool      // control must be read again
-	controlReadAt time.Time // when it last was
-	health        health
-	storedHealth  health    // as last committed
-	deliveredAt   time.Time // by the store's clock, when this dispatcher last delivered anything
-	backend       backend   // shared with the workers
-	pacer         *pacer    // nil without a rate
-	clock         clock
-	backoffLimit  *time.Duration // set while backoffs that end further away than this are being cut short
-	poll          time.Duration
-	leases        leases // of a pull destination
+	view         *view
+	control      control
+	controlStale bool // control must be read again
+	health       health
+	storedHealth health         // as last committed
+	deliveredAt  time.Time      // by the store's clock, when anything was last delivered
+	pacer        *pacer         // nil without a rate
+	backoffLimit *time.Duration // set while backoffs that end further away than this are being cut short
+	idleSince    time.Time      // zero while it has work
+	leases       leases         // of a pull destination
 
 	results        []*attempt // ended and not yet committed
 	inFlight       int        // claimed and not yet ended
@@ -74,21 +69,18 @@ type dispatcher struct {
 
 func newDispatcher(q *queue, l *lease.Lease) (*dispatcher, error) {
 	d := &dispatcher{
-		queue: q, lease: l, controlStale: true, poll: firstPoll, clock: newClock(q.store.Now()),
+		queue: q, lease: l, controlStale: true,
 		batches: make(chan *batch, maxSyncing), synced: make(chan *batch, maxSyncing),
 		memory: semaphore.NewWeighted(maxBytesInFlight),
 		jobs:   make(chan *attempt, maxBatch), ended: make(chan *attempt, maxBatch),
 	}
 	err := load(q.store.Entry, stateKey(system.Health, q.name), d.health.fields)
-	d.storedHealth = d.health
+	d.storedHealth, d.deliveredAt = d.health, d.health.deliveredAt
 	return d, err
 }
 
-// run dispatches until ctx ends or the destination cannot be served, and returns when every result is recorded.
-func (d *dispatcher) run(ctx context.Context) {
-	if !d.refresh() {
-		return
-	}
+// run dispatches until ctx ends, the destination cannot be served or the queue may rest, and returns when every result is recorded.
+func (d *dispatcher) run(ctx context.Context) (rested bool) {
 	d.goroutines.Go(d.awaitSyncs)
 	defer func() {
 		close(d.batches)
@@ -99,11 +91,13 @@ func (d *dispatcher) run(ctx context.Context) {
 	defer stop()
 	timer := time.NewTimer(longestSleep)
 	defer timer.Stop()
-	queued := d.store.Signal(d.name)
 	for ctx.Err() == nil && d.refresh() {
 		next := d.turn(ctx, true)
+		if d.mayRest(ctx) {
+			return true
+		}
 		timer.Reset(next.sleep)
-		newEvent := queued
+		newEvent := d.queued
 		if !next.orOnEnqueue {
 			newEvent = nil
 		}
@@ -122,6 +116,8 @@ func (d *dispatcher) run(ctx context.Context) {
 	}
 	stop()
 	d.drain(ctx)
+	_ = d.handOver(context.WithoutCancel(ctx)) // without it the next holder starts as after a crash
+	return false
 }
 
 // gather lets whatever is ready to run go first, so that one commit serves all the results and events that it brings.
@@ -187,7 +183,7 @@ func (d *dispatcher) turn(ctx context.Context, claim bool) nextTurn {
 		return nextTurn{sleep: storageRetry}
 	}
 	if len(b.due) > len(b.claims) { // they changed under us: look again, but do not spin
-		next.sleep = firstPoll
+		next.sleep = afterConflict
 	}
 	return next
 }

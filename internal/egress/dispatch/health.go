@@ -41,6 +41,11 @@ type health struct {
 	address uint64
 	resumes int
 
+	// What a dispatcher left for the next when it ended.
+	pacedUntil  time.Time     // the rate allows no attempt before this,
+	pacedEvery  time.Duration // as long as it still spaces them by this
+	deliveredAt time.Time
+
 	unknown wire.Unknown
 }
 
@@ -53,6 +58,9 @@ func (h *health) fields(c *wire.Codec) {
 	h.unknown.Flags(c, &h.checkPassed, &h.hadRetries, &h.eventSuspected)
 	c.Uint64(&h.address)
 	wire.Int(c, &h.resumes)
+	c.Time(&h.pacedUntil)
+	wire.Int(c, &h.pacedEvery)
+	c.Time(&h.deliveredAt)
 	h.unknown.Fields(c)
 }
 
@@ -82,6 +90,19 @@ func (h *health) waitUntil(destination *config.Destination) time.Time {
 		return h.probeAt
 	}
 	return h.holdUntil
+}
+
+// paced is when the rate allows the next dispatcher its first attempt.
+func (h *health) paced(destination *config.Destination) time.Time {
+	if destination.Rate.Count == 0 || h.pacedEvery != intervalOf(destination.Rate) {
+		return time.Time{}
+	}
+	return h.pacedUntil
+}
+
+// nextStart is when the next dispatcher may start an attempt.
+func (h *health) nextStart(destination *config.Destination) time.Time {
+	return latest(h.waitUntil(destination), h.paced(destination))
 }
 
 // concurrency is how many attempts may be in flight. After a failure it is no more than would open the breaker.
@@ -154,4 +175,5 @@ func (h *health) rewind(jump time.Duration, destination *config.Destination, now
 	}
 	limit(&h.probeAt, max(maxProbeWait, destination.Breaker.Cooldown))
 	limit(&h.holdUntil, outcome.MaxRetryAfter)
+	limit(&h.pacedUntil, destination.Rate.Per+time.Second)
 }

@@ -85,7 +85,6 @@ func (s *Service) changeControls(route, name string, change func([]controlOf)) e
 	key := func(destination *config.Destination) kv.Key {
 		return stateKey(system.Controls, store.Queue{Route: route, Destination: destination.Name})
 	}
-	defer s.wake()
 	return s.store.Update(func(tx *store.Tx) error {
 		controls := make([]controlOf, len(destinations))
 		for i, destination := range destinations {
@@ -104,9 +103,9 @@ func (s *Service) changeControls(route, name string, change func([]controlOf)) e
 	})
 }
 
-// dropOverride forgets a pause or resume that the setting has overtaken, lest it count again when the setting changes back.
-func (q *queue) dropOverride(key kv.Key, destination *config.Destination) error {
-	return q.store.Update(func(tx *store.Tx) error {
+func (s *Service) dropOverride(name store.Queue, destination *config.Destination) error {
+	key := stateKey(system.Controls, name)
+	return s.store.Update(func(tx *store.Tx) error {
 		var c control
 		if err := load(tx.KV.Get, key, c.fields); err != nil {
 			return err

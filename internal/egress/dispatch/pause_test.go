@@ -27,8 +27,7 @@ func TestResumingARouteLeavesADestinationThatWasPausedByItself(t *testing.T) {
 			verb, destination, _ := strings.Cut(step, " ")
 			require.NoError(t, map[string]func(string, string) error{"pause": r.Pause, "resume": r.Resume}[verb](Route, destination))
 		}
-		states, err := r.States(Route)
-		require.NoError(t, err)
+		states := r.States()
 		var paused string
 		for _, state := range states {
 			if state.Paused {

@@ -19,7 +19,6 @@ type view struct {
 	table  *routing.Table
 	target *request.Target
 	rules  *outcome.Rules
-	sync   bool
 	tokens *oauth.Source // nil without oauth2
 }
 
@@ -31,19 +30,16 @@ func (d *dispatcher) refresh() bool {
 		if destination == nil || d.view != nil && d.view.target.Pull != destination.Pull {
 			return false
 		}
-		var tokens *oauth.Source
-		if d.view != nil {
-			tokens = d.view.tokens
-		}
+		first := d.view == nil
+		d.tokens = oauth.For(destination, d.tokens)
 		d.view = &view{
 			table: table, target: request.NewTarget(destination), rules: outcome.RulesFor(destination),
-			sync: table.Route(d.name.Route).Mode == config.ModeSync, tokens: oauth.For(destination, tokens),
+			tokens: d.tokens,
 		}
 		d.controlStale = true
-		d.setRate(destination.Rate)
 		d.health.rewind(0, destination, d.store.Now())
-		// No backoff is longer than this, unless the clock went back unseen or the setting was lowered.
-		d.cutBackoffsBeyond(max(destination.Retry.Max, destination.Retry.Initial))
+		d.setRate(destination, first)
+		d.cutBackoffsBeyond(longestBackoff(destination))
 	}
 	return d.transport() != nil
 }
@@ -69,17 +65,13 @@ func (d *dispatcher) plan(ctx context.Context, b *batch) (nextTurn, error) {
 		return nextTurn{}, err
 	}
 	idle := longestSleep
-	if d.store.Shared() {
-		idle = lastPoll
-	}
-	if destination.Pull && d.backoffLimit == nil {
-		return nextTurn{sleep: leaseCheck}, d.lapseLeases(ctx)
-	}
-	if d.control.paused(destination) && !destination.Pull {
-		return nextTurn{sleep: idle}, nil
-	}
-	if d.backoffLimit != nil {
+	switch {
+	case d.backoffLimit != nil:
 		return nextTurn{}, d.cutSomeBackoffs(ctx, now)
+	case destination.Pull:
+		return nextTurn{sleep: leaseCheck}, d.lapseLeases(ctx)
+	case d.control.paused(destination):
+		return nextTurn{sleep: idle}, nil
 	}
 	slots, wait := d.slots(destination, now)
 	if slots <= 0 {
@@ -98,34 +90,27 @@ func (d *dispatcher) plan(ctx context.Context, b *batch) (nextTurn, error) {
 		}
 	}
 	if len(b.due) == slots {
-		d.poll = firstPoll
 		return nextTurn{}, err
 	}
 	if !next.IsZero() {
 		idle = min(idle, next.Sub(now))
 	}
-	return nextTurn{sleep: min(idle, d.nextPoll(len(due) > 0)), orOnEnqueue: true}, err
+	return nextTurn{sleep: idle, orOnEnqueue: true}, err
 }
 
 // readControl reads what people have asked for, if that may have changed.
 func (d *dispatcher) readControl(destination *config.Destination) error {
-	if !d.controlStale && (!d.store.Shared() || time.Since(d.controlReadAt) < lastPoll) {
+	if !d.controlStale {
 		return nil
 	}
-	key := stateKey(system.Controls, d.name)
 	var c control
-	if err := load(d.store.Entry, key, c.fields); err != nil {
+	if err := load(d.store.Entry, stateKey(system.Controls, d.name), c.fields); err != nil {
 		return err
-	}
-	if c.redundant(destination) {
-		if err := d.dropOverride(key, destination); err != nil {
-			return err
-		}
 	}
 	if d.health.resetIfChanged(destination, c.resumes) {
 		d.cutBackoffsBeyond(0)
 	}
-	d.control, d.controlStale, d.controlReadAt = c, false, time.Now()
+	d.control, d.controlStale = c, false
 	return nil
 }
 
@@ -143,20 +128,6 @@ func (d *dispatcher) slots(destination *config.Destination, now time.Time) (int,
 	}
 	free, wait := d.pacer.free(time.Now())
 	return min(slots, free), wait
-}
-
-func (d *dispatcher) nextPoll(found bool) time.Duration {
-	switch {
-	case !d.store.Shared():
-		return longestSleep
-	case found:
-		d.poll = firstPoll
-	case d.view.sync:
-		d.poll = min(d.poll+d.poll/4, lastSyncPoll)
-	default:
-		d.poll = min(d.poll+d.poll/4, lastPoll)
-	}
-	return d.poll
 }
 
 // cutSomeBackoffs cuts one batch of backoffs short. Nothing is claimed until all are, so that none is cut short twice.

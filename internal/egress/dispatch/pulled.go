@@ -90,18 +90,3 @@ func Paused(tx *store.Tx, name store.Queue, destination *config.Destination) (bo
 
 // ConsumerKey is live while a consumer has lately asked for the queue's events.
 func ConsumerKey(name store.Queue) kv.Key { return stateKey(system.Consumers, name) }
-
-// pullState fills in whether anybody pulls the queue, and whether events wait for that.
-func (s *Service) pullState(name store.Queue, state *State) error {
-	ctx, now := context.Background(), s.store.Now()
-	entry, found, err := s.store.Entry(ConsumerKey(name))
-	if err != nil || found && entry.LiveAt(now) {
-		return err
-	}
-	if working, err := s.store.InFlight(ctx, name); err != nil || len(working) > 0 {
-		return err
-	}
-	due, _, err := s.store.Due(ctx, name, now, 1)
-	state.Unavailable, state.Stranded = true, len(due) > 0
-	return err
-}

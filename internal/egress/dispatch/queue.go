@@ -6,10 +6,12 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hookonce/hookonce/internal/config"
 	"github.com/hookonce/hookonce/internal/delivery"
+	"github.com/hookonce/hookonce/internal/egress/oauth"
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/routing"
 	"github.com/hookonce/hookonce/internal/store"
@@ -24,8 +26,17 @@ type queue struct {
 	*Service
 	name       store.Queue
 	log        *slog.Logger
+	queued     signal // there may be a new event to send
 	changed    signal // the settings, the pause or the transport
 	newUnknown signal // there may be something new to reconcile
+	running    atomic.Bool
+	blocked    atomic.Bool // as in its last outlook
+
+	// These outlast a dispatcher. They are run's while the queue is running, and otherwise look's.
+	clock       clock
+	tokens      *oauth.Source // nil without oauth2
+	backend     backend       // shared with the workers
+	contestedAt time.Time     // when another node last had the lease
 }
 
 func (s *Service) newQueue(name store.Queue) *queue {
@@ -33,7 +44,10 @@ func (s *Service) newQueue(name store.Queue) *queue {
 	if name.Destination != config.DefaultDestination {
 		log = log.With("destination", name.Destination)
 	}
-	return &queue{Service: s, name: name, log: log, changed: newSignal(), newUnknown: newSignal()}
+	return &queue{
+		Service: s, name: name, log: log, clock: newClock(s.store.Now()),
+		queued: newSignal(), changed: newSignal(), newUnknown: newSignal(),
+	}
 }
 
 func queuePath(name store.Queue) string { return name.Route + "/" + name.Destination }
@@ -43,77 +57,55 @@ func leaseName(name store.Queue) string { return "queue/" + queuePath(name) }
 // settings returns the table in force and the queue's destination in it, which is nil if it has left.
 func (q *queue) settings() (*routing.Table, *config.Destination) {
 	table := q.options.Routes.Load()
-	if route := table.Route(q.name.Route); route != nil {
-		return table, route.Destination(q.name.Destination)
-	}
-	return table, nil
+	return table, destinationOf(table, q.name)
 }
 
-// run serves the queue whenever it can, until ctx ends or the destination leaves the configuration.
+// run is one term of the queue's lease, if that is free. It settles whatever the last holder left in flight, and then delivers if
+// this node can. Unless the queue came to rest, it returns only when it is worth trying again.
 func (q *queue) run(ctx context.Context) {
-	for ctx.Err() == nil {
-		_, destination := q.settings()
-		if destination == nil {
-			return
-		}
-		var err error
-		if q.transportFor(destination) != nil {
-			err = q.withLease(ctx, q.serve)
-		} else {
-			err = q.abandonUnserved(ctx)
-		}
-		if err != nil && ctx.Err() == nil {
-			q.log.Debug("cannot start delivering", "error", err)
-		}
-		select {
-		case <-ctx.Done():
-		case <-q.changed:
-		case <-time.After(lease.RetryEvery):
-		}
+	if q.starting.Acquire(ctx, 1) != nil {
+		return
 	}
-}
-
-// withLease does work if the queue's lease is free, after settling whatever the last holder left in flight.
-func (q *queue) withLease(ctx context.Context, work func(context.Context, *lease.Lease) error) error {
+	started := sync.OnceFunc(func() { q.starting.Release(1) })
+	var rested bool
 	var workErr error
-	_, err := lease.Try(ctx, q.store, leaseName(q.name), func(ctx context.Context, l *lease.Lease) {
-		if workErr = q.abandon(ctx, l); workErr == nil && work != nil {
-			workErr = work(ctx, l)
+	held, err := lease.Try(ctx, q.store, leaseName(q.name), func(ctx context.Context, l *lease.Lease) {
+		workErr = q.abandon(ctx, l)
+		if started(); workErr == nil {
+			rested, workErr = q.serve(ctx, l)
 		}
 	})
-	return errors.Join(err, workErr)
+	if started(); rested {
+		return
+	}
+	if err = errors.Join(err, workErr); err != nil && ctx.Err() == nil {
+		q.log.Debug("cannot start delivering", "error", err)
+	}
+	select {
+	case <-ctx.Done():
+	case <-q.changed:
+	case <-time.After(lease.RetryEvery):
+	}
+	if !held && err == nil {
+		q.contestedAt = time.Now()
+	}
+	if err == nil {
+		q.clock = newClock(q.store.Now()) // a jump is for whoever delivers to follow
+	}
 }
 
-func (q *queue) serve(ctx context.Context, l *lease.Lease) error {
+func (q *queue) serve(ctx context.Context, l *lease.Lease) (rested bool, err error) {
 	d, err := newDispatcher(q, l)
-	if err != nil {
-		return err
+	if err != nil || !d.refresh() {
+		return false, err
 	}
 	ctx, stop := context.WithCancel(ctx)
 	var reconciling sync.WaitGroup
 	reconciling.Go(func() { q.reconcile(ctx, l) })
-	d.run(ctx)
+	rested = d.run(ctx)
 	stop()
 	reconciling.Wait()
-	return nil
-}
-
-// abandonUnserved settles what was left in flight in a queue that this node does not serve.
-func (q *queue) abandonUnserved(ctx context.Context) error {
-	if ids, err := q.store.InFlight(ctx, q.name); err != nil || len(ids) == 0 {
-		return err
-	}
-	return q.withLease(ctx, nil)
-}
-
-func (s *Service) abandonOrphans(ctx context.Context) error {
-	names, err := s.store.Queues(ctx)
-	for _, name := range names {
-		if !s.isRunning(name) {
-			err = errors.Join(err, s.newQueue(name).abandonUnserved(ctx))
-		}
-	}
-	return err
+	return rested, nil
 }
 
 func (q *queue) abandon(ctx context.Context, l *lease.Lease) error {

@@ -9,8 +9,12 @@ import (
 	"github.com/hookonce/hookonce/internal/config"
 )
 
-// arrivalAllowance is how long after it was sent a request that has no answer yet is taken to have arrived.
-const arrivalAllowance = 500 * time.Millisecond
+const (
+	// arrivalAllowance is how long after it was sent a request that has no answer yet is taken to have arrived.
+	arrivalAllowance = 500 * time.Millisecond
+	// paceSlack covers the rounding of a stored time, and the difference between two nodes' readings of the store's clock.
+	paceSlack = 5 * time.Millisecond
+)
 
 // pacer keeps to a rate as the destination counts it. Spacing the attempts evenly is not enough, since one that is held up
 // on its way arrives close behind the next. So each attempt also keeps one of the rate's places until a whole period after
@@ -27,14 +31,27 @@ type place struct {
 	endedAt time.Time
 }
 
-func newPacer(r config.Rate, now time.Time) *pacer {
+// newPacer allows its first attempt at the given time, or at once if that has passed.
+func newPacer(r config.Rate, first time.Time) *pacer {
 	// The burst lets a high rate keep up although each batch waits for the disk.
 	burst := max(int(r.PerSecond()/50), 1)
 	p := &pacer{rate: r, spacing: rate.NewLimiter(rate.Limit(r.PerSecond()), burst)}
-	// Another node, or this one before a restart, may just have sent. That must not hold a slow rate up for long.
-	wait := min(r.Per/time.Duration(r.Count), time.Second)
-	p.spacing.ReserveN(now.Add(wait-r.Per/time.Duration(r.Count)), burst)
+	p.spacing.ReserveN(first.Add(-p.interval()), burst)
 	return p
+}
+
+func intervalOf(r config.Rate) time.Duration { return r.Per / time.Duration(r.Count) }
+
+func (p *pacer) interval() time.Duration { return intervalOf(p.rate) }
+
+// debt is how long a new pacer must wait before its first attempt, so that it needs none of this one's places before they are free.
+func (p *pacer) debt(now time.Time) time.Duration {
+	wait := time.Duration((1 - p.spacing.TokensAt(now)) * float64(p.interval()))
+	for i, place := range p.taken {
+		sooner := p.rate.Count - len(p.taken) + i // attempts that do not need this place
+		wait = max(wait, place.arrivedBy(now).Add(p.rate.Per).Sub(now)-time.Duration(sooner)*p.interval())
+	}
+	return wait
 }
 
 // free is how many attempts may start now and, if none, how soon that may change.
@@ -88,10 +105,22 @@ func (p *place) end() {
 	}
 }
 
-func (d *dispatcher) setRate(r config.Rate) {
+// setRate follows the destination's rate, which the dispatcher may be reading for the first time.
+func (d *dispatcher) setRate(destination *config.Destination, first bool) {
+	r := destination.Rate
 	if r.Count == 0 {
 		d.pacer = nil
 	} else if d.pacer == nil || d.pacer.rate != r {
-		d.pacer = newPacer(r, time.Now())
+		// Another node, or this one before a crash, may have sent and left no word. That must not hold a slow rate up for long.
+		now := time.Now()
+		unsureSince := now
+		if first {
+			unsureSince = latest(d.began, d.contestedAt)
+		}
+		start := unsureSince.Add(min(intervalOf(r), time.Second))
+		if paced := d.health.paced(destination); !paced.IsZero() {
+			start = latest(start, now.Add(paced.Sub(d.store.Now())))
+		}
+		d.pacer = newPacer(r, start)
 	}
 }

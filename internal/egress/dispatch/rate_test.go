@@ -12,7 +12,8 @@ import (
 	"github.com/hookonce/hookonce/internal/config"
 )
 
-// Attempts are held up before they are sent, on their way and in the workflow. The clock is the test's own.
+// Attempts are held up before they are sent, on their way and in the workflow, and now and then the queue changes hands.
+// The clock is the test's own.
 func TestNoPeriodAtTheDestinationHoldsMoreThanTheRate(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
@@ -33,6 +34,7 @@ func TestNoPeriodAtTheDestinationHoldsMoreThanTheRate(t *testing.T) {
 		}
 		start := time.Now()
 		p := newPacer(c.rate, start)
+		var quiet time.Time // until then the queue does not change hands
 		var flights []flight
 		var arrivals []time.Time
 		for now := start; len(arrivals) < 5*c.rate.Count+100; now = now.Add(time.Millisecond) {
@@ -45,6 +47,10 @@ func TestNoPeriodAtTheDestinationHoldsMoreThanTheRate(t *testing.T) {
 				}
 				return !f.endedAt.IsZero()
 			})
+			if len(flights) == 0 && !now.Before(quiet) && random.IntN(50) == 0 {
+				quiet = now.Add(c.rate.Per)
+				p = newPacer(c.rate, now.Add(p.debt(now)))
+			}
 			for free, _ := p.free(now); free > 0; free-- {
 				a := &attempt{}
 				p.take([]*attempt{a}, now)

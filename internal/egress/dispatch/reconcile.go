@@ -57,8 +57,7 @@ func (r *reconciler) pass(ctx context.Context) time.Duration {
 	var checks errgroup.Group
 	checks.SetLimit(maxReconciling)
 	wait, least := rescan, time.Duration(0)
-	filter := store.Filter{Route: r.name.Route, Classes: store.ClassesOf(event.Unknown), Oldest: true, Limit: maxBatch}
-	for e, err := range r.store.Scan(ctx, filter) {
+	for e, err := range r.store.Scan(ctx, unknownEvents(r.name)) {
 		if err != nil || ctx.Err() != nil {
 			wait = time.Second
 			break
@@ -68,8 +67,7 @@ func (r *reconciler) pass(ctx context.Context) time.Duration {
 		if d == nil || d.Status != event.Unknown {
 			continue
 		}
-		// A time beyond the longest backoff was set before the clock jumped back.
-		if early := d.Due.Sub(r.store.Now()); early > 0 && early <= max(r.destination.Retry.Max, r.destination.Retry.Initial) {
+		if early := untilCheck(d, r.destination, r.store.Now()); early > 0 {
 			wait = min(wait, early)
 			continue
 		}
@@ -81,6 +79,18 @@ func (r *reconciler) pass(ctx context.Context) time.Duration {
 		return time.Second
 	}
 	return max(wait, min(least, rescan))
+}
+
+func unknownEvents(name store.Queue) store.Filter {
+	return store.Filter{Route: name.Route, Classes: store.ClassesOf(event.Unknown), Oldest: true, Limit: maxBatch}
+}
+
+// untilCheck is how soon an unknown delivery is to be checked.
+func untilCheck(d *event.Delivery, destination *config.Destination, now time.Time) time.Duration {
+	if early := d.Due.Sub(now); early > 0 && early <= longestBackoff(destination) {
+		return early
+	}
+	return 0
 }
 
 // check runs the function before it locks the event, so that a slow answer does not hold up a person.

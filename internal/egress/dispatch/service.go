@@ -1,4 +1,4 @@
-// Package dispatch sends what is queued: one dispatcher for each destination claims events, sends them and records the results.
+// Package dispatch sends what is queued: while a destination has work, its dispatcher claims events, sends them and records the results.
 package dispatch
 
 import (
@@ -11,15 +11,18 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/hookonce/hookonce/internal/config"
 	"github.com/hookonce/hookonce/internal/egress/transport"
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/routing"
 	"github.com/hookonce/hookonce/internal/store"
+	"github.com/hookonce/hookonce/internal/store/agenda"
 )
 
-// orphanCheck is how often a node looks for attempts that a dead node left in queues that are no longer configured.
-const orphanCheck = 3 * time.Second
+// maxStarting is how many queues may be taking their leases at once, so that thousands that fall due together do not swamp the store.
+const maxStarting = 16
 
 // Options is what a Service needs. Store, Routes and Log are required.
 type Options struct {
@@ -35,6 +38,8 @@ type Options struct {
 	CallbackURL func(publicURL string, id event.ID, destination string, attempt *event.Attempt) (string, error)
 	// Via returns the transport of a connector, or nil if this node has none for it.
 	Via func(connector string) transport.Transport
+	// NodesAgree reports whether every node runs this one's configuration. Without it, they are taken to.
+	NodesAgree func() bool
 	// Direct carries the other destinations. The default is a transport.HTTP.
 	Direct transport.Transport
 	// Stdout is where the stdout destination prints. The default is os.Stdout.
@@ -48,9 +53,12 @@ type Service struct {
 	reloaded signal
 	stopping atomic.Bool
 	printing sync.Mutex
+	agenda   *agenda.Agenda
+	starting *semaphore.Weighted
+	began    time.Time // of Run
 
-	mu      sync.Mutex
-	running map[store.Queue]*queue
+	mu     sync.RWMutex
+	queues map[string][]*queue // by route, those that have held anything
 }
 
 // New returns a Service that does nothing until Run.
@@ -61,86 +69,55 @@ func New(options Options) *Service {
 		options:  options,
 		store:    options.Store,
 		reloaded: newSignal(),
-		running:  map[store.Queue]*queue{},
+		agenda:   agenda.New(options.Store.Now),
+		starting: semaphore.NewWeighted(maxStarting),
+		queues:   map[string][]*queue{},
 	}
 }
 
 // Run delivers until ctx ends. It then lets the attempts in flight finish, records them and returns.
 func (s *Service) Run(ctx context.Context) {
-	var queues sync.WaitGroup
-	defer queues.Wait()
+	var running sync.WaitGroup
+	defer running.Wait()
 	defer s.stopping.Store(true)
-	for ctx.Err() == nil {
-		for _, q := range s.addNewQueues() {
-			queues.Go(func() {
-				q.run(ctx)
-				s.removeQueue(q)
-			})
-		}
-		var again <-chan time.Time
-		if err := s.abandonOrphans(ctx); err != nil || s.store.Shared() {
-			again = time.After(orphanCheck)
-		}
-		select {
-		case <-ctx.Done():
-		case <-s.reloaded:
-		case <-again:
-		}
-	}
+	defer s.store.Watch(s.notice)()
+	s.began = time.Now()
+	running.Go(func() { s.keepUp(ctx) })
+	s.agenda.Run(ctx, func(routes []string) error { return s.look(ctx, routes, &running) })
 }
 
 // Reload tells the service that Routes holds a new table, or that a transport has come or gone.
 func (s *Service) Reload() {
 	s.reloaded.send()
-	s.wake()
-}
-
-func (s *Service) wake() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, q := range s.running {
-		q.changed.send()
-		q.newUnknown.send()
-	}
-}
-
-// addNewQueues returns the configured queues that are not running yet.
-func (s *Service) addNewQueues() (fresh []*queue) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, route := range s.options.Routes.Load().Routes {
-		for _, destination := range route.Destinations {
-			if name := (store.Queue{Route: route.Name, Destination: destination.Name}); s.running[name] == nil {
-				s.running[name] = s.newQueue(name)
-				fresh = append(fresh, s.running[name])
+	s.agenda.Mark(store.Anything)
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, queues := range s.queues {
+		for _, q := range queues {
+			if q.running.Load() {
+				q.changed.send()
+				q.newUnknown.send()
 			}
 		}
 	}
-	return fresh
-}
-
-// removeQueue forgets a queue that has stopped. Its destination may have come back meanwhile, so Run looks again.
-func (s *Service) removeQueue(q *queue) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.running, q.name)
-	s.reloaded.send()
-}
-
-func (s *Service) isRunning(name store.Queue) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.running[name] != nil
 }
 
 // transportFor returns the destination's transport, or nil while this node cannot reach it.
 func (s *Service) transportFor(destination *config.Destination) transport.Transport {
-	var carrier transport.Transport
 	if destination.Via == "" {
-		carrier = s.options.Direct
-	} else if s.options.Via != nil {
-		carrier = s.options.Via(destination.Via)
+		return ifAvailable(s.options.Direct)
 	}
+	return s.connector(destination.Via)
+}
+
+func (s *Service) connector(name string) transport.Transport {
+	if s.options.Via == nil {
+		return nil
+	}
+	return ifAvailable(s.options.Via(name))
+}
+
+func ifAvailable(carrier transport.Transport) transport.Transport {
 	if carrier == nil || !carrier.Available() {
 		return nil
 	}

@@ -1,13 +1,15 @@
 package dispatch
 
 import (
-	"context"
+	"cmp"
+	"errors"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/hookonce/hookonce/internal/config"
 	"github.com/hookonce/hookonce/internal/event/refusal"
 	"github.com/hookonce/hookonce/internal/store"
-	"github.com/hookonce/hookonce/internal/store/lease"
 	"github.com/hookonce/hookonce/internal/store/system"
 	"github.com/hookonce/hookonce/internal/wire"
 	"github.com/hookonce/hookonce/kv"
@@ -32,28 +34,32 @@ type State struct {
 	Stranded    bool      // nobody pulls it, and events are due
 }
 
-// States returns the state of each of a route's destinations, in the configuration's order.
-func (s *Service) States(route string) ([]State, error) {
-	destinations, err := s.destinations(route, "")
-	if err != nil {
-		return nil, err
-	}
-	states := make([]State, len(destinations))
-	for i, destination := range destinations {
-		if states[i], err = s.state(store.Queue{Route: route, Destination: destination.Name}, destination); err != nil {
-			return nil, err
-		}
-	}
-	return states, nil
+// Board is how every destination stands at one moment. It takes a few reads however many there are, and none for what has not changed.
+type Board struct {
+	service                     *Service
+	now                         time.Time
+	fronts                      map[store.Queue]store.Front
+	controls, health, consumers map[string]kv.Entry
+	served                      func() (map[string]bool, error)
 }
 
-func (s *Service) state(name store.Queue, destination *config.Destination) (State, error) {
+// Board is given the fronts of the queues that it will be asked about.
+func (s *Service) Board(fronts map[store.Queue]store.Front) (*Board, error) {
+	b := &Board{service: s, now: s.store.Now(), fronts: fronts, served: sync.OnceValues(s.servedElsewhere)}
+	var errs [3]error
+	b.controls, errs[0] = s.store.Mirror(system.Controls)
+	b.health, errs[1] = s.store.Mirror(system.Health)
+	b.consumers, errs[2] = s.store.Mirror(system.Consumers)
+	return b, errors.Join(errs[:]...)
+}
+
+// State returns the state of one of a route's destinations.
+func (b *Board) State(route string, destination *config.Destination) (State, error) {
+	name := store.Queue{Route: route, Destination: destination.Name}
+	path, front := queuePath(name), b.fronts[name]
 	var c control
-	if err := load(s.store.Entry, stateKey(system.Controls, name), c.fields); err != nil {
-		return State{}, err
-	}
 	var h health
-	if err := load(s.store.Entry, stateKey(system.Health, name), h.fields); err != nil {
+	if err := cmp.Or(decode(b.controls[path], c.fields), decode(b.health[path], h.fields)); err != nil {
 		return State{}, err
 	}
 	h.resetIfChanged(destination, c.resumes)
@@ -64,40 +70,43 @@ func (s *Service) state(name store.Queue, destination *config.Destination) (Stat
 	if h.open(destination) {
 		state.Breaker = BreakerOpen
 	}
-	if until := h.waitUntil(destination); until.After(s.store.Now()) {
+	if until := h.waitUntil(destination); until.After(b.now) {
 		state.WaitUntil = until
 	}
-	if h.failures > 0 && !state.Paused {
-		var err error
-		if state.NextTry, err = s.nextTry(name, destination, &h); err != nil {
-			return State{}, err
+	if h.failures > 0 && !state.Paused && front.Queued {
+		next := front.Due
+		if early := h.earlyProbeAt(destination); h.open(destination) && early.Before(next) {
+			next = early
 		}
+		state.NextTry = latest(latest(next, b.now), h.waitUntil(destination))
 	}
 	if destination.Pull {
-		err := s.pullState(name, &state)
-		return state, err
-	}
-	if s.transportFor(destination) != nil {
+		consumer, found := b.consumers[path]
+		state.Unavailable = !front.InFlight && (!found || !consumer.LiveAt(b.now))
+		state.Stranded = state.Unavailable && front.Queued && !front.Due.After(b.now)
 		return state, nil
 	}
-	served, err := lease.Taken(s.store, leaseName(name))
-	state.Unavailable = !served
+	if b.service.transportFor(destination) != nil {
+		return state, nil
+	}
+	served, err := b.served()
+	state.Unavailable = !served[connectorsPrefix+destination.Via] && !served[leaseName(name)]
 	return state, err
 }
 
-func (s *Service) nextTry(name store.Queue, destination *config.Destination, h *health) (time.Time, error) {
-	now := s.store.Now()
-	due, next, err := s.store.Due(context.Background(), name, now, 1)
-	if len(due) > 0 {
-		next = now
+// servedElsewhere holds the names of the leases that are taken, and after connectorsPrefix the connectors that some node can use.
+// An older node announces none, but keeps the lease of each queue that it can serve.
+func (s *Service) servedElsewhere() (map[string]bool, error) {
+	leases, err := s.store.AllEntries(system.Leases)
+	served := map[string]bool{}
+	for name, entry := range leases {
+		if served[name] = true; strings.HasPrefix(name, connectorsPrefix) {
+			for connector := range strings.SplitSeq(string(entry.Value), "\n") {
+				served[connectorsPrefix+connector] = true
+			}
+		}
 	}
-	if err != nil || next.IsZero() {
-		return time.Time{}, err
-	}
-	if early := latest(h.earlyProbeAt(destination), now); h.open(destination) && early.Before(next) {
-		next = early
-	}
-	return latest(next, h.waitUntil(destination)), nil
+	return served, err
 }
 
 func latest(a, b time.Time) time.Time {
@@ -127,9 +136,16 @@ func stateKey(kind string, name store.Queue) kv.Key {
 
 // load leaves the fields as they are when nothing is stored.
 func load(get func(kv.Key) (kv.Entry, bool, error), key kv.Key, fields func(*wire.Codec)) error {
-	entry, found, err := get(key)
-	if !found {
+	entry, _, err := get(key)
+	if err != nil {
 		return err
+	}
+	return decode(entry, fields)
+}
+
+func decode(entry kv.Entry, fields func(*wire.Codec)) error {
+	if len(entry.Value) == 0 {
+		return nil
 	}
 	codec := wire.Reader(entry.Value)
 	fields(&codec)

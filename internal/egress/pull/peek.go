@@ -28,8 +28,10 @@ func (s *Service) Next(ctx context.Context, route string, wait time.Duration) ([
 	}
 	defer leave()
 	filter, deadline := store.Filter{Route: route, From: event.FirstID(s.Store.Now()), Oldest: true}, time.Now().Add(wait)
+	var found store.Memo[[]Item]
 	for {
-		if items, err := s.peek(ctx, filter); err != nil || len(items) > 0 || !time.Now().Before(deadline) {
+		items, err := found.Get(route, s.Store.Stamp(route), func() ([]Item, error) { return s.peek(ctx, filter) })
+		if err != nil || len(items) > 0 || !time.Now().Before(deadline) {
 			return items, err
 		}
 		select {

@@ -42,9 +42,10 @@ type Options struct {
 // Service is safe for concurrent use.
 type Service struct {
 	Options
-	occupied occupancy
-	waiting  atomic.Int64
-	queues   sync.Map // of store.Queue to *queue
+	waiting atomic.Int64
+
+	mu     sync.RWMutex
+	queues map[string][]*queue // by route
 
 	running context.Context
 	stop    context.CancelFunc
@@ -52,8 +53,9 @@ type Service struct {
 
 // New returns a Service.
 func New(options Options) *Service {
-	s := &Service{Options: options}
+	s := &Service{Options: options, queues: map[string][]*queue{}}
 	s.running, s.stop = context.WithCancel(context.Background())
+	context.AfterFunc(s.running, s.Store.Watch(s.notice))
 	return s
 }
 
@@ -86,7 +88,7 @@ func (s *Service) Pull(ctx context.Context, r Request) ([]Item, error) {
 		return nil, err
 	}
 	for {
-		changed := q.changed()
+		changed, route := q.changed(), s.Routes.Load().Route(name.Route)
 		taken, err := q.take(ctx, &r)
 		if err != nil {
 			return nil, err
@@ -95,12 +97,11 @@ func (s *Service) Pull(ctx context.Context, r Request) ([]Item, error) {
 			q.wake() // there may be more, and this pull may have been repeated
 			return q.handOver(ctx, &r, taken)
 		}
-		if again, err := q.await(ctx, changed, deadline, taken.again); !again {
+		if again, err := q.await(ctx, changed, route, deadline, taken.again); !again {
 			return nil, err
 		}
 		if r.StillAllowed != nil {
 			if err := r.StillAllowed(); err != nil {
-				q.wake() // it may have had the signal
 				return nil, err
 			}
 		}

@@ -2,21 +2,20 @@ package pull
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/hookonce/hookonce/internal/egress/dispatch"
 	"github.com/hookonce/hookonce/internal/event/refusal"
+	"github.com/hookonce/hookonce/internal/routing"
 	"github.com/hookonce/hookonce/internal/store"
+	"github.com/hookonce/hookonce/internal/store/system"
 	"github.com/hookonce/hookonce/kv"
 )
 
 const (
-	// sharedPoll is how often a waiting call looks for what other nodes have queued.
-	sharedPoll = 50 * time.Millisecond
-	// localPoll bounds how late it notices what nothing signals, such as a resume or a lapsed lease.
-	localPoll = 500 * time.Millisecond
+	// checkEvery bounds how late a waiting call notices new settings or a jump of the clock. It reads nothing to do so.
+	checkEvery = 500 * time.Millisecond
 	// A consumer counts as present until presence after its wait ends, or up to presenceSlack longer, which saves writes.
 	// It leaves room for one that a timer starts every five minutes.
 	presence      = 6 * time.Minute
@@ -26,8 +25,7 @@ const (
 // queue is this node's side of one pull destination.
 type queue struct {
 	*Service
-	name   store.Queue
-	queued <-chan struct{}
+	name store.Queue
 
 	mu           sync.Mutex
 	change       chan struct{} // closed by wake; nil while nobody listens
@@ -35,11 +33,36 @@ type queue struct {
 }
 
 func (s *Service) queue(name store.Queue) *queue {
-	q, found := s.queues.Load(name)
-	if !found {
-		q, _ = s.queues.LoadOrStore(name, &queue{Service: s, name: name, queued: s.Store.Signal(name)})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, q := range s.queues[name.Route] {
+		if q.name == name {
+			return q
+		}
 	}
-	return q.(*queue)
+	q := &queue{Service: s, name: name}
+	s.queues[name.Route] = append(s.queues[name.Route], q)
+	return q
+}
+
+// notice wakes the calls that may now get an event, because one is queued, a slot is free or a pause is over, or be refused.
+func (s *Service) notice(n store.Notice) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if n.OfStore(system.Controls) || n.OfStore(system.Tokens) {
+		for _, queues := range s.queues {
+			for _, q := range queues {
+				q.wake()
+			}
+		}
+	}
+	for _, q := range s.queues[n.Name] {
+		if n.Event == nil {
+			q.wake()
+		} else if d := n.Event.Delivery(q.name.Destination); d != nil && !d.InFlight {
+			q.wake()
+		}
+	}
 }
 
 // changed returns a channel that the next wake closes.
@@ -88,8 +111,9 @@ func (q *queue) announce(wait time.Duration) error {
 	return err
 }
 
-// await reports whether to look again: on a change, or after soon if that is not zero. It gives up at the deadline.
-func (q *queue) await(ctx context.Context, changed <-chan struct{}, deadline time.Time, soon time.Duration) (bool, error) {
+// await reports whether to look again: on a change, once the route is not the one given, or after soon if that is not zero.
+// It gives up at the deadline.
+func (q *queue) await(ctx context.Context, changed <-chan struct{}, route *routing.Route, deadline time.Time, soon time.Duration) (bool, error) {
 	if !time.Now().Before(deadline) {
 		return false, nil
 	}
@@ -98,14 +122,10 @@ func (q *queue) await(ctx context.Context, changed <-chan struct{}, deadline tim
 		return false, err
 	}
 	defer leave()
-	lookAt := time.Now().Add(localPoll)
-	if soon > 0 {
-		lookAt = time.Now().Add(min(soon, localPoll))
-	}
-	for {
-		sleep := min(time.Until(lookAt), time.Until(deadline))
-		if q.Store.Shared() {
-			sleep = min(sleep, sharedPoll)
+	for since := q.Store.Now(); ; {
+		sleep := min(checkEvery, time.Until(deadline))
+		if soon > 0 {
+			sleep = min(sleep, soon-q.Store.Now().Sub(since).Abs())
 		}
 		select {
 		case <-ctx.Done():
@@ -114,13 +134,11 @@ func (q *queue) await(ctx context.Context, changed <-chan struct{}, deadline tim
 			return false, nil
 		case <-changed:
 			return true, nil
-		case <-q.queued:
-			return true, nil
 		case <-time.After(sleep):
 		}
-		if now := time.Now(); !now.Before(deadline) {
+		if !time.Now().Before(deadline) {
 			return false, nil
-		} else if !now.Before(lookAt) || q.occupied.includes(ctx, q.Store, q.name) {
+		} else if soon > 0 && q.Store.Now().Sub(since).Abs() >= soon || q.Routes.Load().Route(q.name.Route) != route {
 			return true, nil
 		}
 	}
@@ -133,23 +151,4 @@ func (s *Service) startWaiting() (leave func(), err error) {
 		return nil, refusal.New(refusal.Unavailable, "%d calls are waiting on this node, a fifth of limits.connections; try again", most)
 	}
 	return leave, nil
-}
-
-// occupancy lets all the calls that wait on a node poll a shared store with one query.
-type occupancy struct {
-	mu     sync.Mutex
-	readAt time.Time
-	queues []store.Queue
-	err    error
-}
-
-// includes reports whether the queue may hold anything.
-func (o *occupancy) includes(ctx context.Context, s *store.Store, name store.Queue) bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if time.Since(o.readAt) > sharedPoll/2 {
-		o.queues, o.err = s.Queues(ctx)
-		o.readAt = time.Now()
-	}
-	return o.err != nil || slices.Contains(o.queues, name)
 }

@@ -43,6 +43,8 @@ type Service struct {
 	entries    map[string]*entry // by key
 	pruned     bool
 	asksReadAt time.Time
+	recheckAt  time.Time
+	states     States
 	busy       map[string]context.CancelFunc
 }
 
@@ -128,6 +130,7 @@ func (s *Service) follow() {
 func (s *Service) startDue(ctx context.Context) time.Duration {
 	now, wait := s.Store.Now(), lookEvery
 	s.readAsks()
+	s.recheck(now)
 	for key, e := range s.entries {
 		if s.busy[key] != nil || len(s.busy) == maxAtOnce || time.Now().Before(e.rest) {
 			continue
@@ -154,10 +157,26 @@ func (s *Service) readAsks() {
 		return
 	}
 	s.asksReadAt = time.Now()
-	asks, _ := keysOf(s.Store, system.ScheduleAsks) // they stay until a later look
-	for _, key := range asks {
+	asks, _ := s.Store.Mirror(system.ScheduleAsks) // they stay until a later look
+	for key := range asks {
 		if e := s.entries[key]; e != nil {
 			e.due = time.Time{}
+		}
+	}
+}
+
+// recheck brings forward the due times that the stored states have overtaken.
+func (s *Service) recheck(now time.Time) {
+	if time.Now().Before(s.recheckAt) {
+		return
+	}
+	s.recheckAt = time.Now().Add(recheckEvery)
+	states, _ := s.states.Read(s.Store) // without them, each schedule's own turn finds out
+	for key, e := range s.entries {
+		if state := states[key]; state == nil {
+			e.due = time.Time{}
+		} else if next := state.Next(e.schedule, now); next.Before(e.due) {
+			e.due = next
 		}
 	}
 }
@@ -171,8 +190,5 @@ func (s *Service) note(ended turn) {
 		e.due, e.rest = time.Time{}, time.Now().Add(lookEvery)
 	case !e.due.IsZero():
 		e.due = ended.next
-		if recheck := s.Store.Now().Add(recheckEvery); recheck.Before(e.due) {
-			e.due = recheck
-		}
 	}
 }

@@ -91,6 +91,23 @@ func Read(s *store.Store, schedule *routing.Schedule) (*State, error) {
 	return decodeState(s.Entry(stateKey(schedule)))
 }
 
+// States reads the state of every schedule, again only when one has changed.
+type States struct{ memo store.Memo[map[string]*State] }
+
+// Read returns the stored states by key. Callers share them.
+func (m *States) Read(s *store.Store) (map[string]*State, error) {
+	return m.memo.Get("", s.Stamp(system.Schedules), func() (map[string]*State, error) {
+		entries, err := s.AllEntries(system.Schedules)
+		states := make(map[string]*State, len(entries))
+		for key, entry := range entries {
+			if states[key], err = decodeState(entry, true, err); err != nil {
+				break
+			}
+		}
+		return states, err
+	})
+}
+
 // Asked reports whether a run has been asked for, and has not ended yet.
 func Asked(s *store.Store, schedule *routing.Schedule) (bool, error) {
 	_, found, err := s.Entry(askKey(schedule))

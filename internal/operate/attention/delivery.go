@@ -3,6 +3,8 @@ package attention
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/hookonce/hookonce/internal/event"
@@ -31,7 +33,7 @@ func (s *Surveyor) checkRoutes(ctx context.Context, survey *Survey) error {
 			continue
 		}
 		survey.checkRefusals(route)
-		replaced, err := s.countReplaced(ctx, route)
+		replaced, err := s.recallReplaced(ctx, route)
 		if survey.endedBy(err) {
 			return err
 		}
@@ -82,6 +84,16 @@ func (s *Survey) checkHeld(route *Route, replaced int64) {
 	}
 }
 
+// recallReplaced counts again when any route's events have changed, since the later copy may be in another.
+func (s *Surveyor) recallReplaced(ctx context.Context, route *Route) (int64, error) {
+	failed := route.Counts.Of(event.Failed)
+	if failed == 0 {
+		return 0, nil
+	}
+	asOf := [...]uint64{s.options.Store.Stamp(store.AnyRoute), uint64(failed)}
+	return s.replaced.Get(route.Name, asOf, func() (int64, error) { return s.countReplaced(ctx, route) })
+}
+
 // countReplaced returns how many of the newest failed events have given way to a later copy.
 func (s *Surveyor) countReplaced(ctx context.Context, route *Route) (replaced int64, err error) {
 	failed, err := s.newest(ctx, route, heldSample, store.ClassesOf(event.Failed)...)
@@ -129,9 +141,9 @@ func (s *Survey) checkBacklog(route *Route) {
 	}
 }
 
-func (s *Surveyor) checkQueues(ctx context.Context, survey *Survey) error {
-	queues, err := s.options.Store.Queues(ctx)
-	for _, queue := range queues {
+func checkQueues(_ context.Context, survey *Survey) error {
+	from := len(survey.Items)
+	for queue := range survey.fronts {
 		route := survey.Table.Route(queue.Route)
 		if route != nil && queue.Destination != event.WaitQueue && route.Broken == nil && route.Destination(queue.Destination) == nil {
 			item := Item{
@@ -142,5 +154,6 @@ func (s *Surveyor) checkQueues(ctx context.Context, survey *Survey) error {
 				"%s: events wait for the destination %s, which has left the configuration.", queue.Route, queue.Destination)
 		}
 	}
-	return err
+	slices.SortFunc(survey.Items[from:], func(a, b Item) int { return strings.Compare(a.Subject(), b.Subject()) })
+	return nil
 }

@@ -28,30 +28,30 @@ func (d *Destination) Failing() bool {
 	return d.Breaker == dispatch.BreakerOpen || d.Failures >= enoughFailures
 }
 
-func (s *Surveyor) describeDestinations(ctx context.Context, route *Route) error {
-	states, err := s.options.Dispatch.States(route.Name)
-	if err != nil {
-		return err
+func describeDestinations(board *dispatch.Board, route *Route) error {
+	if route.Settings == nil {
+		return nil
 	}
-	held, err := s.newest(ctx, route, heldSample, store.ClassesOf(event.Failed, event.Unknown)...)
-	if err != nil {
-		return err
-	}
-	for _, state := range states {
-		d := Destination{State: state, Settings: route.Settings.Destination(state.Destination), Held: firstHeld(held, state.Destination)}
-		if d.Settings == nil { // a reload has just added it
-			continue
+	for _, settings := range route.Settings.Destinations {
+		state, err := board.State(route.Name, settings)
+		if err != nil {
+			return err
 		}
-		route.Destinations = append(route.Destinations, d)
+		route.Destinations = append(route.Destinations, Destination{state, settings, route.evidence.held[settings.Name]})
 	}
 	return nil
 }
 
-func firstHeld(events []*event.Event, destination string) *event.Delivery {
-	for _, e := range events {
-		if d := e.Delivery(destination); d != nil && slices.Contains([]event.Status{event.Failed, event.Unknown}, d.Status) {
-			return d
+// findHeld finds each destination's newest delivery that is failed or unknown.
+func (s *Surveyor) findHeld(ctx context.Context, route *Route) error {
+	events, err := s.newest(ctx, route, heldSample, store.ClassesOf(event.Failed, event.Unknown)...)
+	route.evidence.held = map[string]*event.Delivery{}
+	for _, e := range slices.Backward(events) {
+		for i := range e.Deliveries {
+			if d := &e.Deliveries[i]; d.Status == event.Failed || d.Status == event.Unknown {
+				route.evidence.held[d.Destination] = d
+			}
 		}
 	}
-	return nil
+	return err
 }

@@ -29,21 +29,29 @@ type Refusals struct {
 	Some bool
 }
 
-// findRefusals returns nil if the route's refusals are no cause for concern.
-func (s *Surveyor) findRefusals(ctx context.Context, route *Route, patience time.Duration) (*Refusals, error) {
+func (s *Surveyor) findTurnedAway(ctx context.Context, route *Route) (err error) {
+	if route.Settings == nil {
+		return nil
+	}
 	classes := []event.Class{event.Unauthorized}
 	if route.LastEvent != nil && !route.LastEvent.Passed() { // a function may be refusing with a status of its own
 		classes = append(classes, event.ClassRejected, event.UncheckedRejected)
 	}
 	rejections, err := s.newest(ctx, route, refusalSample, classes...)
-	if err != nil {
-		return nil, err
+	route.evidence.turnedAway = slices.DeleteFunc(rejections, func(e *event.Event) bool { return !e.TurnedAway() })
+	if err == nil && route.Counts[event.ClassError] == 0 {
+		route.evidence.uncheckedErrors, err = s.newest(ctx, route, refusalSample, event.UncheckedError)
 	}
+	return err
+}
+
+// findRefusals returns nil if the route's refusals are no cause for concern.
+func (s *Surveyor) findRefusals(ctx context.Context, route *Route, patience time.Duration) (*Refusals, error) {
 	now := s.options.Store.Now()
 	var signedInARow, inARow, signedLately, tooLarge []*event.Event
-	for _, e := range rejections {
+	for _, e := range route.evidence.turnedAway {
 		recent, unbroken := now.Sub(e.ReceivedAt()) < refusalWindow, route.refusedSincePassing(e)
-		if !e.TurnedAway() || !recent && !unbroken {
+		if !recent && !unbroken {
 			continue
 		}
 		signed, err := s.signatures.carriedBy(e)
@@ -87,13 +95,12 @@ func (s *Surveyor) findRefusals(ctx context.Context, route *Route, patience time
 
 // errorsAreStrangers reports whether all of a route's errors are unsigned requests that broke its check, and too few in a row
 // to be a sender's.
-func (s *Surveyor) errorsAreStrangers(ctx context.Context, route *Route) (bool, error) {
+func (s *Surveyor) errorsAreStrangers(route *Route) (bool, error) {
 	if route.Counts[event.ClassError] > 0 {
 		return false, nil
 	}
-	failures, err := s.newest(ctx, route, refusalSample, event.UncheckedError)
 	inARow := 0
-	for _, e := range failures {
+	for _, e := range route.evidence.uncheckedErrors {
 		if signed, err := s.signatures.carriedBy(e); signed || err != nil && !errors.Is(err, store.ErrNotFound) {
 			return false, err
 		}
@@ -102,7 +109,7 @@ func (s *Surveyor) errorsAreStrangers(ctx context.Context, route *Route) (bool, 
 		}
 	}
 	// Past the sample, a signed one could be hidden.
-	return inARow < enoughUnsigned && route.Counts[event.UncheckedError] <= refusalSample, err
+	return inARow < enoughUnsigned && route.Counts[event.UncheckedError] <= refusalSample, nil
 }
 
 func (r *Route) refusedSincePassing(e *event.Event) bool {

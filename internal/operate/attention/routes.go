@@ -1,10 +1,12 @@
 package attention
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -13,6 +15,7 @@ import (
 	"github.com/hookonce/hookonce/internal/routing"
 	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/retention"
+	"github.com/hookonce/hookonce/internal/store/system"
 )
 
 // routesAtOnce overlaps the round trips to a database.
@@ -36,42 +39,92 @@ type Route struct {
 
 	lastPassed      event.ID // of those that are kept
 	strangersErrors bool     // none of its errors seems to be its sender's
+	evidence        *evidence
+}
+
+// evidence is the events that are judged anew in each survey, since time alone changes what they mean.
+type evidence struct {
+	turnedAway, uncheckedErrors []*event.Event
+	held                        map[string]*event.Delivery // by destination
+}
+
+// reading is what is read once for all the routes that are described together.
+type reading struct {
+	counts map[string]event.Counts
+	fronts map[store.Queue]store.Front
+}
+
+// read gives the counts and fronts, again only when an event has changed.
+func (s *Surveyor) read(ctx context.Context) (reading, error) {
+	stored := s.options.Store
+	if err := stored.CatchUp(ctx); err != nil {
+		return reading{}, err
+	}
+	return s.readings.Get("", stored.Stamp(store.AnyRoute), func() (r reading, err error) {
+		if r.counts, err = stored.Counts(ctx); err == nil {
+			r.fronts, err = stored.FrontsByQueue(ctx, nil)
+		}
+		return r, err
+	})
 }
 
 // Routes describes the configured routes, then those that have left the configuration and still have events.
 func (s *Surveyor) Routes(ctx context.Context, table *routing.Table) ([]Route, error) {
-	counts, err := s.options.Store.Counts(ctx)
-	if err != nil {
+	r, err := s.read(ctx)
+	if r.counts == nil {
 		return nil, err
 	}
-	var routes []Route
+	routes := r.routes(table)
+	return routes, cmp.Or(s.describeAll(ctx, table, routes, r.fronts), err)
+}
+
+func (r reading) routes(table *routing.Table) []Route {
+	routes := make([]Route, 0, len(table.Routes))
 	for _, settings := range table.Routes {
-		routes = append(routes, Route{Name: settings.Name, Settings: settings, Counts: counts[settings.Name]})
+		routes = append(routes, Route{Name: settings.Name, Settings: settings, Counts: r.counts[settings.Name]})
 	}
-	for _, name := range slices.Sorted(maps.Keys(counts)) {
+	for name, counts := range r.counts {
 		if table.Route(name) == nil {
-			routes = append(routes, Route{Name: name, Counts: counts[name]})
+			routes = append(routes, Route{Name: name, Counts: counts})
 		}
 	}
-	return routes, s.describeAll(ctx, table, routes)
+	slices.SortFunc(routes[len(table.Routes):], func(a, b Route) int { return strings.Compare(a.Name, b.Name) })
+	return routes
 }
 
 // Route describes one route. It returns nil if that is neither configured nor has events.
 func (s *Surveyor) Route(ctx context.Context, table *routing.Table, name string) (*Route, error) {
-	all, err := s.options.Store.Counts(ctx)
+	stored := s.options.Store
+	if err := stored.CatchUp(ctx); err != nil {
+		return nil, err
+	}
+	all, err := stored.Counts(ctx)
 	counts, hasEvents := all[name]
 	if err != nil || !hasEvents && table.Route(name) == nil {
 		return nil, err
 	}
+	fronts, err := stored.FrontsByQueue(ctx, []string{name})
 	routes := []Route{{Name: name, Settings: table.Route(name), Counts: counts}}
-	return &routes[0], s.describeAll(ctx, table, routes)
+	return &routes[0], cmp.Or(s.describeAll(ctx, table, routes, fronts), err)
 }
 
-func (s *Surveyor) describeAll(ctx context.Context, table *routing.Table, routes []Route) error {
-	if err := eachRoute(routes, func(route *Route) error { return s.describe(ctx, route) }); err != nil {
+func (s *Surveyor) describeAll(ctx context.Context, table *routing.Table, routes []Route, fronts map[store.Queue]store.Front) error {
+	stored := s.options.Store
+	board, boardErr := s.options.Dispatch.Board(fronts)
+	var readAny atomic.Bool
+	err := eachRoute(routes, func(route *Route) error {
+		eventsErr := s.recallEvents(ctx, route, &readAny)
+		return cmp.Or(describeDestinations(board, route), eventsErr, s.findOverdueWait(ctx, route, fronts))
+	})
+	if err = cmp.Or(boardErr, err); err == nil && readAny.Load() {
+		err = stored.CatchUp(ctx) // so that an event which was dropped meanwhile is not missed
+	}
+	if err != nil {
 		return err
 	}
-	dropped, err := retention.DroppedByRoute(s.options.Store) // after the events, so that one dropped meanwhile is not missed
+	dropped, err := s.dropped.Get("", stored.Stamp(system.Dropped), func() (map[string]retention.Dropped, error) {
+		return retention.DroppedByRoute(stored)
+	})
 	if err != nil {
 		return err
 	}
@@ -82,7 +135,7 @@ func (s *Surveyor) describeAll(ctx context.Context, table *routing.Table, routes
 		if route.Settings == nil {
 			return nil
 		}
-		if route.strangersErrors, err = s.errorsAreStrangers(ctx, route); err != nil {
+		if route.strangersErrors, err = s.errorsAreStrangers(route); err != nil {
 			return err
 		}
 		route.Refusals, err = s.findRefusals(ctx, route, backlogAge(table, route))
@@ -90,34 +143,53 @@ func (s *Surveyor) describeAll(ctx context.Context, table *routing.Table, routes
 	})
 }
 
+// eachRoute does all, even after an error.
 func eachRoute(routes []Route, do func(*Route) error) error {
 	var group errgroup.Group
-	group.SetLimit(routesAtOnce)
-	for i := range routes {
-		group.Go(func() error { return do(&routes[i]) })
+	var next atomic.Int64
+	for range routesAtOnce {
+		group.Go(func() (err error) {
+			for i := next.Add(1) - 1; i < int64(len(routes)); i = next.Add(1) - 1 {
+				err = cmp.Or(err, do(&routes[i]))
+			}
+			return err
+		})
 	}
 	return group.Wait()
 }
 
-func (s *Surveyor) describe(ctx context.Context, route *Route) (err error) {
-	if route.Settings != nil {
-		if err := s.describeDestinations(ctx, route); err != nil {
-			return err
-		}
-	}
-	if route.Counts == (event.Counts{}) {
+// recallEvents fills in what follows from a route's events. It reads them only if they have changed since it last did.
+func (s *Surveyor) recallEvents(ctx context.Context, route *Route, read *atomic.Bool) (err error) {
+	if route.evidence = (&evidence{}); route.Counts == (event.Counts{}) {
 		return nil
 	}
+	asOf := struct {
+		stamp               uint64
+		counts              event.Counts
+		configured, checked bool
+	}{s.options.Store.Stamp(route.Name), route.Counts, route.Settings != nil, route.Settings != nil && route.Settings.Check != nil}
+	known, err := s.described.Get(route.Name, asOf, func() (Route, error) {
+		read.Store(true)
+		fresh := *route
+		err := s.readEvents(ctx, &fresh)
+		fresh.Settings = nil // or it would keep a former table's functions alive
+		return fresh, err
+	})
+	known.Settings = route.Settings
+	*route = known
+	return err
+}
+
+func (s *Surveyor) readEvents(ctx context.Context, route *Route) (err error) {
 	if route.LastEvent, err = s.first(ctx, store.Filter{Route: route.Name}); err != nil {
 		return err
 	}
-	if err := s.findLastPassed(ctx, route); err != nil {
-		return err
+	for _, find := range []func(context.Context, *Route) error{s.findHeld, s.findLastPassed, s.findKeyless, s.findBacklog, s.findTurnedAway} {
+		if err := find(ctx, route); err != nil {
+			return err
+		}
 	}
-	if err := s.findKeyless(ctx, route); err != nil {
-		return err
-	}
-	return s.findBacklog(ctx, route)
+	return nil
 }
 
 func (s *Surveyor) findLastPassed(ctx context.Context, route *Route) error {

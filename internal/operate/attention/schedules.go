@@ -1,6 +1,7 @@
 package attention
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -19,12 +20,13 @@ const (
 
 // checkSchedules gives one item a route, for its first schedule in trouble.
 func (s *Surveyor) checkSchedules(_ context.Context, survey *Survey) error {
+	states, err := s.schedules.Read(s.options.Store)
+	if err != nil {
+		return err
+	}
 	for _, route := range survey.Table.Routes {
 		for _, each := range route.Schedules {
-			state, err := schedule.Read(s.options.Store, each)
-			if err != nil {
-				return err
-			}
+			state := cmp.Or(states[each.Key], &schedule.State{})
 			if s.addScheduleTrouble(survey, route.Name, each, state) {
 				break
 			}

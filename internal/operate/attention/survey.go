@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/hookonce/hookonce/internal/egress/dispatch"
+	"github.com/hookonce/hookonce/internal/ingress/schedule"
 	"github.com/hookonce/hookonce/internal/routing"
 	"github.com/hookonce/hookonce/internal/store"
+	"github.com/hookonce/hookonce/internal/store/retention"
 )
 
 // Options are what a Surveyor looks at.
@@ -30,6 +32,8 @@ type Survey struct {
 	Items  []Item // most urgent first
 	// Partial means that some of the store is damaged, and so left out. One of the Items says so.
 	Partial bool
+
+	fronts map[store.Queue]store.Front
 }
 
 // Check looks for one kind of trouble, and adds what it finds to the survey.
@@ -43,12 +47,19 @@ type Surveyor struct {
 	nodeID     string
 	started    time.Time
 	signatures signatures
+
+	// What has not changed is not read again, so that a survey of idle routes costs the store nothing.
+	readings  store.Memo[reading]
+	described store.Memo[Route]
+	replaced  store.Memo[int64]
+	dropped   store.Memo[map[string]retention.Dropped]
+	schedules schedule.States
 }
 
 // New returns a Surveyor.
 func New(options Options) *Surveyor {
 	s := &Surveyor{options: options, nodeID: rand.Text(), started: options.Store.Now(), signatures: signatures{store: options.Store}}
-	s.checks = []Check{s.checkNodes, checkWarnings, s.checkRoutes, s.checkQuiet, s.checkQueues, s.checkSchedules}
+	s.checks = []Check{s.checkNodes, checkWarnings, s.checkRoutes, s.checkQuiet, checkQueues, s.checkSchedules}
 	s.nodeChecks = []NodeCheck{s.checkReload, checkStoredRoutes}
 	return s
 }
@@ -59,8 +70,12 @@ func (s *Surveyor) Include(check Check) { s.checks = append(s.checks, check) }
 // Survey reads the store and runs every check.
 func (s *Surveyor) Survey(ctx context.Context) (*Survey, error) {
 	survey := &Survey{Now: s.options.Store.Now().UTC(), Table: s.options.Live.Load()}
-	var err error
-	if survey.Routes, err = s.Routes(ctx, survey.Table); survey.endedBy(err) {
+	r, err := s.read(ctx)
+	if survey.endedBy(err) {
+		return nil, err
+	}
+	survey.Routes, survey.fronts = r.routes(survey.Table), r.fronts
+	if err := s.describeAll(ctx, survey.Table, survey.Routes, r.fronts); survey.endedBy(err) {
 		return nil, err
 	}
 	if survey.Usage, err = s.options.Store.Usage(ctx); err != nil {

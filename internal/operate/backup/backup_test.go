@@ -109,7 +109,7 @@ func TestNothingRestoredCanBeSent(t *testing.T) {
 	require.NoError(t, err)
 	require.EqualValues(t, 304, held)
 	restored := embeddedtest.OpenWith(t, embedded.Options{Dir: dir})
-	queues, err := restored.Queues(t.Context())
+	queues, err := restored.Fronts(t.Context(), nil)
 	require.NoError(t, err)
 	require.Empty(t, queues)
 	for e, err := range restored.Scan(t.Context(), store.Filter{Limit: 100}) {

@@ -15,6 +15,7 @@ import (
 	"github.com/hookonce/hookonce/internal/operate/actions"
 	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/lease"
+	"github.com/hookonce/hookonce/internal/store/system"
 	"github.com/hookonce/hookonce/kv"
 )
 
@@ -34,10 +35,15 @@ func (s *Service) Run(ctx context.Context) {
 		var (
 			workers sync.WaitGroup
 			busy    sync.Map
+			anyRuns store.Memo[bool]
 		)
 		defer workers.Wait()
 		for ctx.Err() == nil {
-			jobs, _ := s.list(running, MaxRunning, anyJob) // polled again
+			var jobs []*Job
+			stamp := s.store.Stamp(system.RunningJobs) + s.store.Stamp(system.RunningJobs1)
+			if some, _ := anyRuns.Get("", stamp, s.anyRuns); some { // polled again
+				jobs, _ = s.list(running, MaxRunning, anyJob)
+			}
 			for _, job := range jobs {
 				if job.tooNew {
 					continue
@@ -56,6 +62,11 @@ func (s *Service) Run(ctx context.Context) {
 			}
 		}
 	})
+}
+
+func (s *Service) anyRuns() (bool, error) {
+	jobs, err := s.list(running, 1, anyJob)
+	return len(jobs) > 0, err
 }
 
 // runner takes one job through its events. Each action commits together with the job's place.

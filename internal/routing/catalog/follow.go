@@ -3,26 +3,37 @@ package catalog
 import (
 	"context"
 	"time"
+
+	"github.com/hookonce/hookonce/internal/store"
+	"github.com/hookonce/hookonce/internal/store/system"
 )
 
 const (
 	// FollowedWithin is how long after a save another node may still run the version before.
 	FollowedWithin = 2 * time.Second
 
-	followEvery = 500 * time.Millisecond
+	retryEvery = 500 * time.Millisecond
 	// betweenLooks bounds what a flood of requests for unknown routes costs the store.
 	betweenLooks = 20 * time.Millisecond
 )
 
-// Follow takes up other nodes' changes until ctx ends. While there are none, it reads one small key twice a second.
+// Follow takes up other nodes' changes until ctx ends. While there are none, it reads nothing.
 func (c *Catalog) Follow(ctx context.Context) {
-	ticker := time.NewTicker(followEvery)
-	defer ticker.Stop()
+	defer c.store.Watch(func(n store.Notice) {
+		if n.OfStore(system.RouteChanges) {
+			c.lookSoon()
+		}
+	})()
+	c.lookSoon()
 	for failing := false; ; time.Sleep(betweenLooks) {
+		var retry <-chan time.Time
+		if failing {
+			retry = time.After(retryEvery)
+		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticker.C:
+		case <-retry:
 		case <-c.hurry:
 		}
 		looked := c.nextLook.Swap(new(make(chan struct{})))
@@ -42,12 +53,16 @@ func (c *Catalog) CatchUp() {
 		return
 	}
 	looked := *c.nextLook.Load()
-	select {
-	case c.hurry <- struct{}{}:
-	default:
-	}
+	c.lookSoon()
 	select {
 	case <-looked:
 	case <-time.After(FollowedWithin):
+	}
+}
+
+func (c *Catalog) lookSoon() {
+	select {
+	case c.hurry <- struct{}{}:
+	default:
 	}
 }

@@ -72,6 +72,7 @@ type Backend struct {
 	engine  atomic.Pointer[engine]
 	steady  clock.Steady
 	damage  damage
+	tell    atomic.Pointer[func(name string)]
 
 	upkeep  sync.Mutex // held by whoever checkpoints, sweeps, cleans or replaces the engine
 	closed  bool

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/kv/boltkv"
 )
 
@@ -108,8 +109,17 @@ func (b *Backend) rebuild() (*engine, error) {
 		return nil, err
 	}
 	b.engine.Store(e)
+	if tell := b.tell.Load(); tell != nil {
+		(*tell)(store.Anything)
+	}
 	return e, nil
 }
+
+// Follow implements store.Feed: a rebuild takes back the commits that did not reach the disk.
+func (b *Backend) Follow(tell func(name string)) { b.tell.Store(&tell) }
+
+// CatchUp implements store.Feed.
+func (b *Backend) CatchUp(context.Context) error { return nil }
 
 func (e *engine) checkpointDue() bool {
 	e.mu.Lock()

@@ -3,6 +3,7 @@ package embedded
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -35,23 +36,39 @@ func (b *Backend) InFlight(_ context.Context, q store.Queue) ([]event.ID, error)
 	return idsOf(items), err
 }
 
-// Queues implements store.Queues.
-func (b *Backend) Queues(context.Context) ([]store.Queue, error) {
+// Fronts implements store.Queues.
+func (b *Backend) Fronts(_ context.Context, routes []string) (fronts []store.Front, err error) {
 	e := b.engine.Load()
+	for _, q := range e.occupiedQueues(routes) {
+		queued, queuedErr := e.queueItems(q, 0, inFlightRank-1, 1)
+		inFlight, inFlightErr := e.queueItems(q, inFlightRank, inFlightRank, 1)
+		front := store.Front{Queue: q, InFlight: len(inFlight) > 0, Queued: len(queued) > 0}
+		if front.Queued {
+			front.Due = time.UnixMilli(int64(queued[0].rank))
+		}
+		if err = cmp.Or(err, queuedErr, inFlightErr); front.Queued || front.InFlight {
+			fronts = append(fronts, front)
+		}
+	}
+	return fronts, err
+}
+
+func (e *engine) occupiedQueues(routes []string) (queues []store.Queue) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	var queues []store.Queue
-	for _, route := range e.totals.routes {
-		for _, queue := range route.queues {
-			if queue.length > 0 {
-				queues = append(queues, store.Queue{Route: route.name, Destination: queue.destination})
+	if routes == nil {
+		routes = slices.Collect(maps.Keys(e.totals.routes))
+	}
+	for _, name := range routes {
+		if route := e.totals.routes[name]; route != nil {
+			for _, queue := range route.queues {
+				if queue.length > 0 {
+					queues = append(queues, store.Queue{Route: name, Destination: queue.destination})
+				}
 			}
 		}
 	}
-	slices.SortFunc(queues, func(a, b store.Queue) int {
-		return cmp.Or(cmp.Compare(a.Route, b.Route), cmp.Compare(a.Destination, b.Destination))
-	})
-	return queues, nil
+	return queues
 }
 
 func idsOf(items []listItem) []event.ID {

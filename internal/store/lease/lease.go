@@ -20,6 +20,8 @@ const (
 	TTL = 6 * time.Second
 	// RetryEvery is how often a holder renews a lease, and how often the other nodes should try for it.
 	RetryEvery = time.Second
+	// lazyRenewal is how often Run renews. Its work can bear an interruption, and its leases are held even by an idle node.
+	lazyRenewal = 2 * time.Second
 	// margin is how long before its expiry a holder stops trusting a lease.
 	margin = time.Second
 )
@@ -41,7 +43,7 @@ type Lease struct {
 // Run does work whenever this node holds the named lease, until ctx ends. See Try.
 func Run(ctx context.Context, s *store.Store, name string, log *slog.Logger, work func(context.Context, *Lease)) {
 	for ctx.Err() == nil {
-		if _, err := Try(ctx, s, name, work); err != nil {
+		if _, err := try(ctx, s, name, lazyRenewal, work); err != nil {
 			log.Debug("cannot take a lease", "lease", name, "error", err)
 		}
 		select {
@@ -54,6 +56,10 @@ func Run(ctx context.Context, s *store.Store, name string, log *slog.Logger, wor
 // Try does work if the named lease is free, and reports whether it did. The context that work gets ends with ctx or when
 // the lease is lost. The lease is renewed until work returns, and then given up at once.
 func Try(ctx context.Context, s *store.Store, name string, work func(context.Context, *Lease)) (held bool, err error) {
+	return try(ctx, s, name, RetryEvery, work)
+}
+
+func try(ctx context.Context, s *store.Store, name string, renewEvery time.Duration, work func(context.Context, *Lease)) (bool, error) {
 	l := &Lease{store: s, key: kv.Key{Store: system.Leases, Name: name}}
 	if !s.Shared() {
 		work(ctx, l)
@@ -72,7 +78,7 @@ func Try(ctx context.Context, s *store.Store, name string, work func(context.Con
 	ctx, lose := context.WithCancelCause(ctx)
 	done := make(chan struct{})
 	var renewing sync.WaitGroup
-	renewing.Go(func() { l.renew(done, func() { lose(ErrLost) }) })
+	renewing.Go(func() { l.renew(renewEvery, done, func() { lose(ErrLost) }) })
 	work(ctx, l)
 	close(done)
 	renewing.Wait()
@@ -127,19 +133,24 @@ func (l *Lease) extend(check func(*store.Tx) error) error {
 }
 
 // renew keeps the lease until done, and calls lose when it runs out, even if a renewal is stuck just then.
-func (l *Lease) renew(done <-chan struct{}, lose func()) {
+func (l *Lease) renew(every time.Duration, done <-chan struct{}, lose func()) {
 	defer lose()
 	expiry := time.AfterFunc(l.left(), lose)
 	defer expiry.Stop()
-	for {
+	for pause := every; ; {
 		select {
 		case <-done:
 			return
-		case <-time.After(RetryEvery):
+		case <-time.After(pause):
 		}
-		if err := l.extend(l.Fence); errors.Is(err, ErrLost) {
+		switch err := l.extend(l.Fence); {
+		case errors.Is(err, ErrLost):
 			l.trusted.Store(0)
 			return
+		case err != nil:
+			pause = RetryEvery
+		default:
+			pause = every
 		}
 		expiry.Reset(l.left())
 	}

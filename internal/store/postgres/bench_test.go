@@ -107,7 +107,7 @@ func BenchmarkMillion(b *testing.B) {
 		"history":       func() error { return failure(n.History(ctx, time.Time{})) },
 		"stores":        func() error { return failure(n.Stores(ctx)) },
 		"usage":         func() error { return failure(n.Usage(ctx)) },
-		"queues":        func() error { return failure(n.Queues(ctx)) },
+		"queues":        func() error { return failure(n.Fronts(ctx, nil)) },
 		"in flight":     func() error { return failure(n.InFlight(ctx, queue)) },
 		"sweep":         n.backend.sweep,
 		"keys": func() error {

@@ -46,6 +46,7 @@ func (b *Backend) Commit(change *store.Change) (store.Receipt, error) {
 // runCommits commits a batch and tells each of its changes the outcome.
 func (b *Backend) runCommits(commits []*commit) {
 	stale, behind, err := b.send(commits)
+	b.noteActivity(commits)
 	if isOwnFault(err) && len(commits) > 1 {
 		for i := range commits {
 			b.runCommits(commits[i : i+1])
@@ -54,6 +55,7 @@ func (b *Backend) runCommits(commits []*commit) {
 	}
 	if err = unavailable(err); err != nil && !isOwnFault(err) {
 		b.refusal.Store(&refusal{err, time.Now()})
+		b.feed.missed.Store(true) // it may have committed all the same
 	}
 	for i, c := range commits {
 		switch number := int32(i + 1); {
@@ -67,6 +69,16 @@ func (b *Backend) runCommits(commits []*commit) {
 			}
 			c.done <- err
 		}
+	}
+}
+
+func (b *Backend) noteActivity(commits []*commit) {
+	if slices.ContainsFunc(commits, func(c *commit) bool { return c.writes && len(c.events)+len(c.reads) > 0 }) {
+		b.feed.eventsAt.mark()
+	}
+	ofUser := func(key keyRow) bool { return key.op != opRead && !kv.IsSystem(key.Store) }
+	if slices.ContainsFunc(commits, func(c *commit) bool { return slices.ContainsFunc(c.keys, ofUser) }) {
+		b.keysAt.mark()
 	}
 }
 

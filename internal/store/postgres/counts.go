@@ -113,7 +113,7 @@ func (b *Backend) Usage(ctx context.Context) (usage store.Usage, err error) {
 		sql: `SELECT coalesce(sum(bytes + n * CASE class WHEN 0 THEN $1::bigint ELSE $2 END), 0)::bigint,
 				(SELECT sum(pg_total_relation_size(t))::bigint
 				FROM unnest('{hookonce.events,hookonce.payloads,hookonce.queue,hookonce.keys}'::regclass[]) t)
-			FROM hookonce.counts`,
+			FROM (SELECT class, n, bytes FROM hookonce.totals UNION ALL SELECT class, n, bytes FROM hookonce.tallies) t`,
 		args: []any{keyOverhead, eventOverhead},
 		row:  into(&usage.Live, &usage.Disk),
 	})

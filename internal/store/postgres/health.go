@@ -10,11 +10,8 @@ import (
 	"github.com/hookonce/hookonce/internal/store"
 )
 
-const (
-	probeInterval = 500 * time.Millisecond
-	// refusalMemory outlasts a batch that hangs, so a database that answers but cannot commit never looks ready.
-	refusalMemory = 4 * callTimeout
-)
+// refusalMemory outlasts a batch that hangs, so a database that answers but cannot commit never looks ready.
+const refusalMemory = 4 * callTimeout
 
 var errReadOnly = errors.New("the database is read-only; `database` must name the primary")
 
@@ -53,10 +50,10 @@ func (b *Backend) Ready(context.Context) error {
 	return store.ErrFull
 }
 
-// monitor keeps the clock set, and finds the start and end of each outage.
+// monitor keeps the clock set, reads the feed, and finds the start and end of each outage.
 func (b *Backend) monitor() {
-	for pause := probeInterval; sleep(b.ctx, pause); {
-		err := b.probe(b.ctx)
+	for pause := calmPoll; sleep(b.ctx, pause); {
+		err := b.readFeed(b.readDirectly(b.ctx))
 		switch {
 		case b.ctx.Err() != nil:
 		case err != nil:
@@ -64,32 +61,36 @@ func (b *Backend) monitor() {
 				b.log.Error("the database is unavailable; senders get 503 until it is back", "error", err)
 			}
 		default:
-			if pause = probeInterval; b.outage.Swap(nil) != nil {
+			if pause = b.feed.pause(); b.outage.Swap(nil) != nil {
 				b.refusal.Store(nil)
+				b.feed.missed.Store(true) // it may be another server now
 				b.log.Info("the database is back")
 			}
 		}
 	}
 }
 
-func (b *Backend) probe(ctx context.Context) error {
-	var now time.Time
+// readDirectly runs statements even during an outage, on a connection that no report can be using.
+func (b *Backend) readDirectly(ctx context.Context) func(statement) error {
+	return func(s statement) error { return b.core.read(ctx, s) }
+}
+
+// probe sets the clock and checks that the database takes writes. rest is any more columns, for the targets, and what follows them.
+func (b *Backend) probe(run func(statement) error, rest statement, targets ...any) (now time.Time, err error) {
 	var readOnly bool
+	rest.sql = `SELECT clock_timestamp(), current_setting('transaction_read_only')::boolean` + rest.sql
+	rest.row = into(append([]any{&now, &readOnly}, targets...)...)
 	asked := time.Now()
-	err := b.core.read(ctx, statement{
-		sql: `SELECT clock_timestamp(), current_setting('transaction_read_only')::boolean`,
-		row: into(&now, &readOnly),
-	})
-	if err != nil {
-		return err
+	if err := run(rest); err != nil {
+		return now, err
 	}
 	b.clock.set(now, asked, time.Now())
 	if readOnly {
 		b.core.Reset() // after a fail-over, new connections find the new primary
 		b.queries.Reset()
-		return errReadOnly
+		return now, errReadOnly
 	}
-	return nil
+	return now, nil
 }
 
 // Now is the database's clock.

@@ -13,6 +13,8 @@ import (
 
 const (
 	housekeepingInterval = time.Second
+	// idleRounds is how many intervals a round waits while no event or user's key changes.
+	idleRounds = 5
 	// vacuumAfter is how many tallies may be folded before their room is reclaimed. Every count scans that table, so it
 	// cannot wait for autovacuum's next round.
 	vacuumAfter = 10_000
@@ -21,9 +23,10 @@ const (
 // housekeep runs on every node. Nodes that meet in it waste a little work and do no harm.
 func (b *Backend) housekeep() {
 	var folded int64
-	for sleep(b.ctx, housekeepingInterval/2+rand.N(housekeepingInterval)) {
+	for round := 0; sleep(b.ctx, housekeepingInterval/2+rand.N(housekeepingInterval)); round++ {
 		b.waitlist.forget()
-		if b.available() != nil {
+		busy := b.feed.eventsAt.within(3*housekeepingInterval) || b.keysAt.within(3*housekeepingInterval)
+		if b.available() != nil || !busy && round%idleRounds != 0 {
 			continue
 		}
 		n, err := b.fold()
@@ -51,6 +54,7 @@ func (b *Backend) sweep() error {
 		if err != nil || len(commits) == 0 {
 			return err
 		}
+		b.noteActivity(commits)
 		stale, _, err := b.send(commits)
 		if err != nil || len(commits) < batchWeight || len(stale) > len(commits)/2 {
 			return err // most are stale when another node is sweeping

@@ -6,6 +6,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,6 +54,8 @@ type Backend struct {
 	largeCommits  *batcher[*commit]
 	waitlist      waitlist
 	clock         clock
+	feed          feed
+	keysAt        moment // when this node last changed or swept a user's key
 
 	outage  atomic.Pointer[error]   // set while the database does not answer
 	refusal atomic.Pointer[refusal] // set when the last batch failed
@@ -114,12 +117,12 @@ func (b *Backend) prepare(ctx context.Context) error {
 		}
 	}
 	_, err := b.Usage(ctx)
-	return err
+	return cmp.Or(err, b.CatchUp(ctx))
 }
 
 func (b *Backend) awaitDatabase(ctx context.Context) error {
 	for start, told := time.Now(), false; ; told = true {
-		err := b.probe(ctx)
+		_, err := b.probe(b.readDirectly(ctx), statement{})
 		if !mayBeStarting(err) {
 			return err
 		}

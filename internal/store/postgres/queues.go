@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"encoding/binary"
 	"math"
 	"time"
 
@@ -54,16 +55,24 @@ func (b *Backend) InFlight(ctx context.Context, queue store.Queue) ([]event.ID, 
 	return ids, err
 }
 
-// Queues lists the queues that hold a delivery.
-func (b *Backend) Queues(ctx context.Context) (queues []store.Queue, err error) {
+// Fronts implements store.Queues.
+func (b *Backend) Fronts(ctx context.Context, routes []string) (fronts []store.Front, err error) {
+	var names byteas
+	for _, route := range routes {
+		names.addString(route)
+	}
 	err = b.query(ctx, statement{
-		sql: `SELECT route, destination FROM hookonce.queues()`,
+		sql:     `SELECT route, destination, in_flight, due FROM hookonce.fronts($1)`,
+		encoded: [][]byte{names.bytes()},
 		row: func(rows pgx.Rows) error {
-			var route, destination []byte
-			err := rows.Scan(&route, &destination)
-			queues = append(queues, store.Queue{Route: string(route), Destination: string(destination)})
-			return err
+			raw := rows.RawValues()
+			front := store.Front{Queue: store.Queue{Route: string(raw[0]), Destination: string(raw[1])}, InFlight: raw[2][0] != 0}
+			if front.Queued = raw[3] != nil; front.Queued {
+				front.Due = time.UnixMilli(int64(binary.BigEndian.Uint64(raw[3])))
+			}
+			fronts = append(fronts, front)
+			return nil
 		},
 	})
-	return queues, err
+	return fronts, err
 }

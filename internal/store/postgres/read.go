@@ -128,6 +128,23 @@ func (b *Backend) EventsByID(ids []event.ID) ([]*event.Event, error) {
 	return events, nil
 }
 
+// EntriesByKey implements store.BulkReader.
+func (b *Backend) EntriesByKey(keys []kv.Key) ([]kv.Entry, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	lookups := make([]*lookup, len(keys))
+	for i, key := range keys {
+		lookups[i] = &lookup{kind: readKey, store: []byte(key.Store), name: []byte(key.Name)}
+	}
+	err := b.query(b.ctx, lookupAll(lookups, math.MaxInt64))
+	entries := make([]kv.Entry, len(keys))
+	for i, l := range lookups {
+		entries[i] = l.entry
+	}
+	return entries, err
+}
+
 func decodeEvent(id event.ID, version uint64, data []byte) (*event.Event, error) {
 	e, err := event.Decode(id, data)
 	if err != nil {

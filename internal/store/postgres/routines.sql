@@ -71,16 +71,49 @@ BEGIN
     ORDER BY q.due, q.id LIMIT p_limit;
 END $$;
 
--- Steps from each queue to the next without reading the rows between.
-CREATE OR REPLACE FUNCTION hookonce.queues() RETURNS TABLE (route bytea, destination bytea) LANGUAGE plpgsql STABLE
-SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET jit = off AS $$
+-- The queues of some routes, or with NULL of all. It steps from each to the next without reading the rows between.
+CREATE OR REPLACE FUNCTION hookonce.fronts(p_routes bytea[])
+RETURNS TABLE (route bytea, destination bytea, in_flight boolean, due bigint) LANGUAGE plpgsql STABLE
+SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET jit = off
+SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    wanted bytea;
 BEGIN
-    SELECT q.route, q.destination INTO route, destination FROM hookonce.queue q ORDER BY 1, 2 LIMIT 1;
-    WHILE FOUND LOOP
-        RETURN NEXT;
-        SELECT q.route, q.destination INTO route, destination FROM hookonce.queue q
-        WHERE (q.route, q.destination) > (queues.route, queues.destination) ORDER BY 1, 2 LIMIT 1;
+    FOREACH wanted IN ARRAY coalesce(p_routes, '{""}') LOOP
+        SELECT q.route, q.destination, q.due INTO route, destination, due FROM hookonce.queue q
+        WHERE q.route >= wanted ORDER BY 1, 2, 3 LIMIT 1;
+        WHILE route = wanted OR route IS NOT NULL AND p_routes IS NULL LOOP
+            in_flight := due < 0;
+            IF in_flight THEN
+                SELECT q.due INTO due FROM hookonce.queue q
+                WHERE q.route = fronts.route AND q.destination = fronts.destination AND q.due >= 0 ORDER BY q.due LIMIT 1;
+            END IF;
+            RETURN NEXT;
+            SELECT q.route, q.destination, q.due INTO route, destination, due FROM hookonce.queue q
+            WHERE (q.route, q.destination) > (fronts.route, fronts.destination) ORDER BY 1, 2, 3 LIMIT 1;
+        END LOOP;
     END LOOP;
+END $$;
+
+-- What other nodes' batches have changed that an earlier snapshot did not see. The empty name stands for anything.
+CREATE OR REPLACE FUNCTION hookonce.changes(p_node bigint, p_since text, OUT snapshot text, OUT names bytea[]) LANGUAGE plpgsql STABLE
+SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    since pg_snapshot := p_since;
+    present pg_snapshot := pg_current_snapshot();
+BEGIN
+    snapshot := present;
+    IF pg_snapshot_xmax(present) < pg_snapshot_xmax(since) THEN -- a fail-over has lost some commits
+        names := '{""}';
+    ELSIF snapshot <> p_since THEN
+        names := ARRAY(
+            SELECT DISTINCT name FROM (
+                SELECT r.node, r.names FROM hookonce.receipts r
+                WHERE r.xid >= pg_snapshot_xmax(since) AND r.xid < pg_snapshot_xmax(present)
+                UNION ALL
+                SELECT r.node, r.names FROM hookonce.receipts r WHERE r.xid = ANY (ARRAY(SELECT pg_snapshot_xip(since)))
+            ) r, unnest(coalesce(r.names, '{""}')) name WHERE r.node IS DISTINCT FROM p_node);
+    END IF;
 END $$;
 
 CREATE OR REPLACE FUNCTION hookonce.expired(p_before bigint, p_limit bigint)
@@ -123,6 +156,7 @@ DECLARE
     replaced bytea[];
     dropped bytea[];
     emptied bytea[];
+    former_routes bytea[];
 BEGIN
     -- Each statement below must see what was committed while the locks were awaited.
     IF current_setting('transaction_isolation') <> 'read committed' THEN
@@ -181,10 +215,6 @@ BEGIN
     END IF;
     lost := stale || behind;
 
-    IF p_again OR EXISTS (SELECT FROM unnest(c_writes) WITH ORDINALITY c(writes, change) WHERE c.writes AND c.change <> ALL (lost)) THEN
-        INSERT INTO hookonce.receipts (deadline, batch, lost) VALUES (p_deadline, p_batch, lost);
-    END IF;
-
     IF 2 = ANY (k_op) THEN
         DELETE FROM hookonce.keys WHERE ctid = ANY (ARRAY(
             SELECT s.place FROM unnest(k_change, k_op, k_store, k_name) k(change, op, store, name), hookonce.key(k.store, k.name) s
@@ -210,10 +240,13 @@ BEGIN
         INTO replaced, dropped, emptied
         FROM unnest(r_change, r_op, r_id) r(change, op, id) WHERE r.op <> 0 AND r.change <> ALL (lost);
 
-        INSERT INTO hookonce.tallies (n, bytes, slot, class, name)
-        SELECT -count(*), -sum(length(e.data) + CASE WHEN e.id = ANY (emptied)
-            THEN (SELECT length(p.data) FROM hookonce.payloads p WHERE p.id = e.id) ELSE 0 END), e.slot, e.class, e.route
-        FROM hookonce.events e WHERE e.id = ANY (replaced) GROUP BY e.slot, e.class, e.route;
+        WITH tallied AS (
+            INSERT INTO hookonce.tallies (n, bytes, slot, class, name)
+            SELECT -count(*), -sum(length(e.data) + CASE WHEN e.id = ANY (emptied)
+                THEN (SELECT length(p.data) FROM hookonce.payloads p WHERE p.id = e.id) ELSE 0 END), e.slot, e.class, e.route
+            FROM hookonce.events e WHERE e.id = ANY (replaced) GROUP BY e.slot, e.class, e.route RETURNING name
+        )
+        SELECT array_agg(name) INTO former_routes FROM tallied;
 
         -- The order rules out the primary key, which also holds the ID but would be read from end to end.
         DELETE FROM hookonce.queue
@@ -255,6 +288,12 @@ BEGIN
     SELECT sum(t.n), sum(t.bytes), t.slot, t.class, t.name
     FROM unnest(t_change, t_n, t_bytes, t_slot, t_class, t_name) t(change, n, bytes, slot, class, name)
     WHERE t.change <> ALL (lost) GROUP BY t.slot, t.class, t.name;
+
+    IF p_again OR EXISTS (SELECT FROM unnest(c_writes) WITH ORDINALITY c(writes, change) WHERE c.writes AND c.change <> ALL (lost)) THEN
+        INSERT INTO hookonce.receipts (deadline, batch, lost, node, names) VALUES (p_deadline, p_batch, lost, p_node, ARRAY(
+            SELECT unnest(e_route || former_routes)
+            UNION SELECT k.store FROM unnest(k_op, k_store) k(op, store) WHERE k.op <> 0 AND substr(k.store, 1, 1) = '$'));
+    END IF;
     COMMIT;
 END $$;
 

@@ -18,7 +18,7 @@ const hogShare = 35
 // Holdings is who holds what at one moment.
 type Holdings struct {
 	store.Usage
-	Limit  int64 // storage.max_size, or what the disk can take if that is less
+	Limit  int64
 	Routes map[string]Holding
 }
 
@@ -45,7 +45,7 @@ func Measure(ctx context.Context, reader store.Reader, maxSize int64) (*Holdings
 	if err != nil {
 		return nil, err
 	}
-	h := &Holdings{usage, min(maxSize, cmp.Or(usage.Capacity, maxSize)), make(map[string]Holding, len(counts))}
+	h := &Holdings{usage, Limit(usage, maxSize), make(map[string]Holding, len(counts))}
 	for route, classes := range counts {
 		holding, all := Holding{Bytes: sizes[route]}, int64(0)
 		for class, n := range classes {
@@ -59,6 +59,11 @@ func Measure(ctx context.Context, reader store.Reader, maxSize int64) (*Holdings
 		h.Routes[route] = holding
 	}
 	return h, nil
+}
+
+// Limit is storage.max_size, or what the disk can take if that is less.
+func Limit(usage store.Usage, maxSize int64) int64 {
+	return min(maxSize, cmp.Or(usage.Capacity, maxSize))
 }
 
 // Share is a percentage of the limit.

@@ -46,23 +46,17 @@ func (d *Dropped) add(e *event.Event) {
 
 // DroppedByRoute returns what has been dropped of each route that has lost any event.
 func DroppedByRoute(s *store.Store) (map[string]Dropped, error) {
-	const page = 1000
-	routes := map[string]Dropped{}
-	for rest := (kv.Range{Store: system.Dropped, Limit: page}); ; {
-		items, err := s.Entries(rest, s.Now())
-		if err != nil {
+	entries, err := s.AllEntries(system.Dropped)
+	if err != nil {
+		return nil, err
+	}
+	routes := make(map[string]Dropped, len(entries))
+	for route, entry := range entries {
+		if routes[route], err = decodeDropped(entry.Value); err != nil {
 			return nil, err
 		}
-		for _, item := range items {
-			if routes[item.Name], err = decodeDropped(item.Value); err != nil {
-				return nil, err
-			}
-			rest.After = item.Name
-		}
-		if len(items) < page {
-			return routes, nil
-		}
 	}
+	return routes, nil
 }
 
 // drop removes an event, and records that in the same transaction, so that nothing takes the gap for silence.

@@ -17,6 +17,8 @@ import (
 const (
 	interval  = 500 * time.Millisecond
 	batchSize = 256
+	// idleRoomCheck is how often room is measured while no event changes. Keys and the disk still can.
+	idleRoomCheck = 5 * time.Second
 )
 
 var finished = store.ClassesOf(slices.DeleteFunc(slices.Clone(event.Statuses), func(s event.Status) bool { return !s.Finished() })...)
@@ -31,11 +33,15 @@ type Keeper struct {
 	steady   clock.Steady
 
 	searches map[string]*search // by route, or one for all under the empty name
+	counts   store.Memo[map[string]event.Counts]
+	byRoute  store.Memo[map[string]time.Duration]
+	trimmed  store.Memo[struct{}]
+	roomMade store.Memo[struct{}]
 }
 
 // New returns a Keeper that reads the settings anew for each round.
 func New(s *store.Store, settings func() config.Storage) *Keeper {
-	return &Keeper{store: s, settings: settings}
+	return &Keeper{store: s, settings: settings, searches: map[string]*search{}}
 }
 
 // Run keeps storage within its bounds until ctx ends.
@@ -55,16 +61,25 @@ func (k *Keeper) Run(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-// Round drops what is over the bounds at now.
+// Round drops what is over the bounds at now. It reads next to nothing while no event changes or expires.
 func (k *Keeper) Round(ctx context.Context, now time.Time) error {
 	settings := k.settings()
-	if err := k.trimUnchecked(ctx, settings.MaxSize); err != nil {
+	once := func(done *store.Memo[struct{}], period int64, step func(context.Context, int64) error) error {
+		asOf := [...]int64{int64(k.store.Stamp(store.AnyRoute)), settings.MaxSize, period}
+		_, err := done.Get("", asOf, func() (struct{}, error) { return struct{}{}, step(ctx, settings.MaxSize) })
+		return err
+	}
+	if err := once(&k.trimmed, 0, k.trimUnchecked); err != nil {
 		return err
 	}
 	if err := k.dropExpired(ctx, now, settings.Retention); err != nil {
 		return err
 	}
-	return k.makeRoom(ctx, settings.MaxSize)
+	return once(&k.roomMade, now.UnixNano()/int64(idleRoomCheck), k.makeRoom)
+}
+
+func (k *Keeper) readCounts(ctx context.Context) (map[string]event.Counts, error) {
+	return k.counts.Get("", k.store.Stamp(store.AnyRoute), func() (map[string]event.Counts, error) { return k.store.Counts(ctx) })
 }
 
 // dropNext drops the chosen events of the filter's next page, and moves the filter past it.

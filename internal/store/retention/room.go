@@ -33,6 +33,9 @@ func newEviction(route string) eviction {
 
 // makeRoom drops the oldest history of the route that holds the most, until what is stored fits keepShare.
 func (k *Keeper) makeRoom(ctx context.Context, maxSize int64) error {
+	if usage, err := k.store.Usage(ctx); err != nil || usage.Live <= quota.Limit(usage, maxSize)/100*keepShare {
+		return err
+	}
 	evictions := map[string]eviction{}
 	for {
 		holdings, err := quota.Measure(ctx, k.store, maxSize)

@@ -25,7 +25,7 @@ var unchecked = []struct {
 
 // trimUnchecked cuts down the routes and classes that have the most.
 func (k *Keeper) trimUnchecked(ctx context.Context, maxSize int64) error {
-	counts, err := k.store.Counts(ctx)
+	counts, err := k.readCounts(ctx)
 	if err != nil {
 		return err
 	}

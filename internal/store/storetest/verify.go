@@ -158,17 +158,28 @@ func (s *subject) verifyFilter(filter store.Filter) {
 }
 
 func (s *subject) verifyQueues() {
-	var occupied []store.Queue
+	byRoute := map[string][]store.Front{}
 	for queue := range s.model.knownQueues {
 		s.verifyQueue(queue, moment(0), all)
 		s.verifyQueue(queue, moment(time.Minute), 2)
-		if due, later, inFlight := s.model.queue(queue, moment(0)); len(due)+len(later)+len(inFlight) > 0 {
-			occupied = append(occupied, queue)
+		due, later, inFlight := s.model.queue(queue, moment(0))
+		queued := slices.Concat(due, later)
+		front := store.Front{Queue: queue, InFlight: len(inFlight) > 0, Queued: len(queued) > 0}
+		if front.Queued {
+			front.Due = time.UnixMilli(max(s.model.due(queued[0], queue).UnixMilli(), 0))
+		}
+		if front.Queued || front.InFlight {
+			byRoute[queue.Route] = append(byRoute[queue.Route], front)
 		}
 	}
-	queues, err := s.Queues(s.t.Context())
+	fronts, err := s.Fronts(s.t.Context(), nil)
 	require.NoError(s.t, err)
-	require.ElementsMatch(s.t, occupied, queues)
+	require.ElementsMatch(s.t, slices.Concat(slices.Collect(maps.Values(byRoute))...), fronts)
+	for route, want := range byRoute {
+		fronts, err = s.Fronts(s.t.Context(), []string{"no-such-route", route})
+		require.NoError(s.t, err)
+		require.ElementsMatch(s.t, want, fronts)
+	}
 }
 
 func (s *subject) verifyQueue(queue store.Queue, now time.Time, limit int) {

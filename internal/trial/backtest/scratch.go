@@ -144,8 +144,12 @@ func (s *scratch) Payload(id event.ID) (*event.Payload, error) {
 	return nil, store.ErrNotFound
 }
 
-func (s *scratch) Queues(context.Context) ([]store.Queue, error) {
-	return []store.Queue{{Route: s.route, Destination: event.WaitQueue}}, nil
+func (s *scratch) Fronts(context.Context, []string) ([]store.Front, error) {
+	first, found := s.wakes.Min()
+	if !found {
+		return nil, nil
+	}
+	return []store.Front{{Queue: store.Queue{Route: s.route, Destination: event.WaitQueue}, Queued: true, Due: first.at}}, nil
 }
 
 func (s *scratch) Due(_ context.Context, _ store.Queue, now time.Time, limit int) (ids []event.ID, next time.Time, _ error) {

@@ -14,7 +14,7 @@ import (
 // Backend is a real embedded store with a clock that can jump and commits that can be made to fail.
 type Backend struct {
 	store.Backend
-	// AsShared makes it ask for leases and polling. Set it before use.
+	// AsShared makes it ask for leases. Set it before use.
 	AsShared bool
 	// Intercept, if it holds a function, runs in place of each commit.
 	Intercept atomic.Pointer[Interceptor]

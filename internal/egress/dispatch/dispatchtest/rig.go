@@ -208,13 +208,23 @@ func (r *Rig) Do(id event.ID, request actions.Request) *event.Event {
 	return e
 }
 
-// State returns the first destination's state.
-func (r *Rig) State() dispatch.State {
+// States returns the state of each destination.
+func (r *Rig) States() (states []dispatch.State) {
 	r.t.Helper()
-	states, err := r.States(Route)
+	fronts, err := r.Store.FrontsByQueue(r.t.Context(), nil)
 	require.NoError(r.t, err)
-	return states[0]
+	board, err := r.Board(fronts)
+	require.NoError(r.t, err)
+	for _, destination := range r.Options.Routes.Load().Route(Route).Destinations {
+		state, err := board.State(Route, destination)
+		require.NoError(r.t, err)
+		states = append(states, state)
+	}
+	return states
 }
+
+// State returns the first destination's state.
+func (r *Rig) State() dispatch.State { return r.States()[0] }
 
 // Count returns how many events have the status.
 func (r *Rig) Count(status event.Status) int {
