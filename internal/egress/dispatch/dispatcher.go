@@ -28,7 +28,7 @@ const (
 	// afterConflict is the pause when the events that were to be claimed have changed meanwhile.
 	afterConflict = 20 * time.Millisecond
 	// longestSleep bounds how late a jump of the clock or a transport's departure is noticed.
-	longestSleep = linger
+	longestSleep = 5 * time.Second
 )
 
 // dispatcher serves a queue for one term of its lease. Only run's goroutine touches its fields, apart from the channels
@@ -96,7 +96,7 @@ func (d *dispatcher) run(ctx context.Context) (rested bool) {
 		if d.mayRest(ctx) {
 			return true
 		}
-		timer.Reset(next.sleep)
+		timer.Reset(min(next.sleep, d.options.Linger))
 		newEvent := d.queued
 		if !next.orOnEnqueue {
 			newEvent = nil

@@ -8,8 +8,8 @@ import (
 	"github.com/hookonce/hookonce/internal/store/system"
 )
 
-// linger is how long a dispatcher with nothing to do keeps its lease, which costs about as much as taking it anew.
-const linger = 3 * time.Second
+// defaultLinger keeps an idle queue's lease for about as long as that costs less than taking it anew.
+const defaultLinger = 3 * time.Second
 
 // mayRest reports whether the dispatcher has had nothing to do for a while, will not soon, and has handed over what it knows.
 func (d *dispatcher) mayRest(ctx context.Context) bool {
@@ -20,7 +20,7 @@ func (d *dispatcher) mayRest(ctx context.Context) bool {
 	if d.idleSince.IsZero() {
 		d.idleSince = time.Now()
 	}
-	if time.Since(d.idleSince) < linger {
+	if time.Since(d.idleSince) < d.options.Linger {
 		return false
 	}
 	d.idleSince = time.Now()
@@ -29,7 +29,7 @@ func (d *dispatcher) mayRest(ctx context.Context) bool {
 	}
 	outlooks, err := d.outlooks(ctx, []string{d.name.Route}, func(name store.Queue) bool { return name == d.name })
 	at := outlooks[d.name].at
-	return err == nil && (at.IsZero() || at.Sub(d.store.Now()) > linger)
+	return err == nil && (at.IsZero() || at.Sub(d.store.Now()) > d.options.Linger)
 }
 
 // handOver stores what the next dispatcher must know, on whichever node it runs. Nothing may be in flight.

@@ -44,6 +44,8 @@ type Options struct {
 	Direct transport.Transport
 	// Stdout is where the stdout destination prints. The default is os.Stdout.
 	Stdout io.Writer
+	// Linger is how long a queue with nothing to do goes on running. The default is 3 s.
+	Linger time.Duration
 }
 
 // Service runs the dispatchers. Its methods are safe for concurrent use, and work whether or not Run is running.
@@ -65,6 +67,7 @@ type Service struct {
 func New(options Options) *Service {
 	options.Direct = cmp.Or[transport.Transport](options.Direct, &transport.HTTP{})
 	options.Stdout = cmp.Or[io.Writer](options.Stdout, os.Stdout)
+	options.Linger = cmp.Or(options.Linger, defaultLinger)
 	return &Service{
 		options:  options,
 		store:    options.Store,

@@ -75,6 +75,7 @@ func New(t testing.TB, route string) *Rig {
 	t.Cleanup(server.Close)
 	r.URL = server.URL
 	r.Options = dispatch.Options{Store: r.Store, Routes: &routing.Live{}, Log: slog.New(slog.DiscardHandler)}
+	r.Options.Linger = 10 * time.Millisecond // so that every test also has its queue rest and wake
 	r.Replies, r.Callbacks = syncreply.New(r.Store, r.Options.Routes), callback.New(r.Store, r.Options.Routes)
 	r.Options.SyncSettled, r.Options.CallbackURL = r.Replies.Settled, r.Callbacks.URL
 	r.Service, r.Actions = dispatch.New(r.Options), actions.New(r.Store, r.Options.Routes)
