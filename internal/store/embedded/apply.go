@@ -78,9 +78,9 @@ func (e *engine) tally(id event.ID, r row, payload blobRef, holder *layer, by in
 		queue.length += by
 		switch {
 		case by > 0:
-			holder.queue(queue).Load(listItem{rank, id})
+			holder.queue(queue).add(listItem{rank, id})
 		case holder != nil:
-			holder.queue(queue).Delete(listItem{rank, id})
+			holder.queue(queue).remove(listItem{rank, id})
 		}
 	}
 	return route

@@ -10,9 +10,9 @@ import (
 	"github.com/hookonce/hookonce/kv/boltkv"
 )
 
-// runSize makes no runs in a folder that 0.1.0 can still open.
+// runSize makes no runs in a folder that an earlier version can still open.
 func runSize(tx *bbolt.Tx) int {
-	if formatOf(tx) < store.Format2 {
+	if formatOf(tx) < store.Format3 {
 		return 0
 	}
 	return runs.PackedSize

@@ -4,8 +4,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tidwall/btree"
-
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/embedded/journal"
@@ -22,7 +20,7 @@ type layer struct {
 	bytes    arena.Arena
 	byID     map[event.ID]int32
 	slots    []slot
-	queues   map[*queueTotals]*btree.BTreeG[listItem] // the queue items of rows that no newer layer replaces
+	queues   map[*queueTotals]*layerQueue // the queue items of rows that no newer layer replaces
 	postings []postingRun
 	history  map[historyKey]*event.Counts // changes
 
@@ -55,7 +53,7 @@ func newLayer() *layer {
 	return &layer{
 		keys:    boltkv.NewLayer(),
 		byID:    map[event.ID]int32{},
-		queues:  map[*queueTotals]*btree.BTreeG[listItem]{},
+		queues:  map[*queueTotals]*layerQueue{},
 		history: map[historyKey]*event.Counts{},
 	}
 }
@@ -96,10 +94,10 @@ func (l *layer) put(id event.ID, route *routeTotals, r row, payload blobRef) {
 	atomic.StoreUint32(&s.class, class)
 }
 
-func (l *layer) queue(queue *queueTotals) *btree.BTreeG[listItem] {
+func (l *layer) queue(queue *queueTotals) *layerQueue {
 	items := l.queues[queue]
 	if items == nil {
-		items = btree.NewBTreeGOptions(func(a, b listItem) bool { return a.compare(b) < 0 }, btree.Options{NoLocks: true})
+		items = newLayerQueue()
 		l.queues[queue] = items
 	}
 	return items

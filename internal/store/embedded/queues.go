@@ -17,7 +17,7 @@ import (
 
 // Due implements store.Queues.
 func (b *Backend) Due(_ context.Context, q store.Queue, now time.Time, limit int) ([]event.ID, time.Time, error) {
-	items, err := b.engine.Load().queueItems(q, 0, inFlightRank-1, limit)
+	items, err := b.engine.Load().queueItems(q, 0, limit)
 	if later := slices.IndexFunc(items, func(item listItem) bool { return item.rank > rankAt(now) }); later >= 0 {
 		return idsOf(items[:later]), time.UnixMilli(int64(items[later].rank)), err
 	}
@@ -26,13 +26,13 @@ func (b *Backend) Due(_ context.Context, q store.Queue, now time.Time, limit int
 
 // DueAfter implements store.Queues.
 func (b *Backend) DueAfter(_ context.Context, q store.Queue, t time.Time, limit int) ([]event.ID, error) {
-	items, err := b.engine.Load().queueItems(q, rankAt(t)+1, inFlightRank-1, limit)
+	items, err := b.engine.Load().queueItems(q, rankAt(t)+1, limit)
 	return idsOf(items), err
 }
 
 // InFlight implements store.Queues.
 func (b *Backend) InFlight(_ context.Context, q store.Queue) ([]event.ID, error) {
-	items, err := b.engine.Load().queueItems(q, inFlightRank, inFlightRank, math.MaxInt)
+	items, err := b.engine.Load().queueItems(q, inFlightRank, math.MaxInt)
 	return idsOf(items), err
 }
 
@@ -82,8 +82,8 @@ func idsOf(items []listItem) []event.ID {
 	return ids
 }
 
-// queueItems returns a queue's first items among those ranked from first to last.
-func (e *engine) queueItems(q store.Queue, first, last uint64, limit int) ([]listItem, error) {
+// queueItems returns a queue's first items among those in flight, for that rank, or else those that wait from a rank on.
+func (e *engine) queueItems(q store.Queue, first uint64, limit int) ([]listItem, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	var queue *queueTotals
@@ -96,19 +96,14 @@ func (e *engine) queueItems(q store.Queue, first, last uint64, limit int) ([]lis
 	var items []listItem
 	stored := queue.length
 	for _, l := range e.layers {
-		recent, taken := l.queue(queue), 0
-		stored -= int64(recent.Len())
-		recent.Ascend(listItem{rank: first}, func(item listItem) bool {
-			if item.rank > last {
-				return false
-			}
-			items, taken = append(items, item), taken+1
-			return taken < limit
-		})
+		if recent := l.queues[queue]; recent != nil {
+			stored -= int64(recent.len())
+			items = recent.appendItems(items, first, limit)
+		}
 	}
 	if stored > 0 {
 		err := e.index.view(func(tx *bbolt.Tx) error {
-			items = e.appendStoredItems(items, queueList(q).table(tx), queue, first, last, int(min(int64(limit), stored)))
+			items = e.appendStoredItems(items, queueList(q).table(tx), queue, first, int(min(int64(limit), stored)))
 			return nil
 		})
 		if err != nil {
@@ -121,16 +116,14 @@ func (e *engine) queueItems(q store.Queue, first, last uint64, limit int) ([]lis
 
 // appendStoredItems passes over items whose events a layer has changed. While a backlog drains these pile up at the front,
 // so it remembers where they end.
-func (e *engine) appendStoredItems(
-	items []listItem, list runs.Table, queue *queueTotals, first, last uint64, limit int,
-) []listItem {
+func (e *engine) appendStoredItems(items []listItem, list runs.Table, queue *queueTotals, first uint64, limit int) []listItem {
 	from, atFront := listItem{rank: first}, first == 0
 	if atFront {
 		from = e.skipTo[queue]
 	}
 	for key := range list.From(from.appendKey(nil)) {
 		item := parseListItem(key)
-		if item.rank > last || limit == 0 {
+		if item.rank == inFlightRank && first != inFlightRank || limit == 0 {
 			break
 		}
 		if atFront {
