@@ -50,7 +50,9 @@ func (s *script) export(value lua.LValue) runtime.Value {
 
 // isList reports whether a table has only the keys 1, 2 and so on, holes allowed. One that came as an object stays one.
 func (s *script) isList(table *lua.LTable) bool {
-	if t := s.lazy(table); t != nil {
+	if t := s.lazy(table); t != nil && t.sparse != nil {
+		return t.sparse.isList()
+	} else if t != nil {
 		isSet := func(m member) bool { return !isNil(m.value) }
 		return t.source == fromArray || t.source == fromScript && !slices.ContainsFunc(t.members, isSet)
 	}

@@ -118,7 +118,7 @@ func (e *encoder) writeTable(table *lua.LTable) error {
 		return e.writeText(t.text)
 	case e.isList(table):
 		return e.writeList(table)
-	case t != nil:
+	case t != nil && t.sparse == nil:
 		return e.writeMembers(t)
 	default:
 		return e.writeObject(table)
@@ -126,6 +126,7 @@ func (e *encoder) writeTable(table *lua.LTable) error {
 }
 
 func (e *encoder) writeList(table *lua.LTable) error {
+	e.fill(table)
 	length := table.MaxN()
 	if from := e.origins[table]; from.known == length {
 		length = from.length
@@ -147,7 +148,7 @@ func (e *encoder) writeObject(table *lua.LTable) error {
 	if err := e.open('{'); err != nil {
 		return err
 	}
-	for key, value := table.Next(lua.LNil); key != lua.LNil; key, value = table.Next(key) {
+	for key, value := e.after(table, lua.LNil); !isNil(key); key, value = e.after(table, key) {
 		if !lua.LVCanConvToString(key) {
 			return fmt.Errorf("a name in JSON cannot be a %s", key.Type())
 		}

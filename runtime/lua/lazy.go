@@ -40,6 +40,7 @@ type lazyTable struct {
 	text     jsonscan.Value
 	members  []member // in order of first assignment; one that was set to nil keeps its place
 	slots    []int32  // a hash table of places in members, counted from 1, once there are more than a few
+	sparse   *sparse  // in place of members
 	uses     int32
 	cursor   int32 // the place of the member that next gave last
 	source   source
@@ -162,6 +163,8 @@ func (s *script) fill(table *lua.LTable) {
 	case t == nil:
 	case t.source == fromArray:
 		s.fillArray(t)
+	case t.sparse != nil:
+		s.fillSparse(t)
 	default:
 		s.fillObject(t)
 	}
@@ -212,14 +215,20 @@ func (s *script) fillObject(t *lazyTable) {
 // staysLazy counts a use of a table by name, and reports whether it is one to answer from the members.
 func (t *lazyTable) staysLazy() bool {
 	t.uses++
-	return t.source != fromArray && int(t.uses) <= usesPerMember*(len(t.members)+2)
+	return t.source != fromArray && t.sparse == nil && int(t.uses) <= usesPerMember*(len(t.members)+2)
 }
 
 func (s *script) indexLazy(state *lua.LState) int {
 	table, key := state.CheckTable(1), state.Get(2)
-	t := s.lazy(table)
-	if name, isName := key.(lua.LString); isName && t.staysLazy() {
-		return push(state, s.get(t, string(name)))
+	switch t := s.lazy(table); key := key.(type) {
+	case lua.LString:
+		if t.staysLazy() {
+			return push(state, s.get(t, string(key)))
+		}
+	case lua.LNumber:
+		if t.staysSparse(key) {
+			return push(state, t.sparse.get(key))
+		}
 	}
 	s.fill(table)
 	return push(state, state.GetTable(table, key))
@@ -246,32 +255,43 @@ func (s *script) get(t *lazyTable, name string) lua.LValue {
 }
 
 func (s *script) assignLazy(state *lua.LState) int {
-	table, key, value := state.CheckTable(1), state.Get(2), state.Get(3)
-	t := s.lazy(table)
-	if name, isName := key.(lua.LString); isName && t.staysLazy() {
-		s.list(t)
-		s.put(t, member{name: string(name), value: value})
-		return 0
-	}
-	s.fill(table)
-	state.RawSet(table, key, value)
+	s.assign(state.CheckTable(1), state.Get(2), state.Get(3))
 	return 0
 }
 
-// newRecord is a constructor that has only named fields. It is given names and values in turn.
+func (s *script) assign(table *lua.LTable, key, value lua.LValue) {
+	t := s.lazy(table)
+	if name, isName := key.(lua.LString); isName && t != nil && t.staysLazy() {
+		s.list(t)
+		s.put(t, member{name: string(name), value: value})
+	} else if n, isNumber := key.(lua.LNumber); isNumber && t != nil && t.staysSparse(n) {
+		if t.sparse == nil {
+			t.sparse = &sparse{places: map[lua.LNumber]int{}}
+		}
+		t.sparse.set(n, value)
+	} else {
+		s.fill(table)
+		s.state.RawSet(table, key, value)
+	}
+}
+
+// newRecord is a constructor whose fields all have keys. It is given keys and values in turn.
 func (s *script) newRecord(state *lua.LState) int {
 	count := state.GetTop()
 	t := s.newLazy(fromScript, count/2)
 	for i := 1; i < count; i += 2 {
-		name, _ := state.Get(i).(lua.LString)
-		s.put(t, member{name: string(name), value: state.Get(i + 1)})
+		s.assign(&t.table, state.Get(i), state.Get(i+1))
 	}
 	return push(state, &t.table)
 }
 
 // after returns the key that follows one, and its value. Both are nil at the end.
 func (s *script) after(table *lua.LTable, key lua.LValue) (lua.LValue, lua.LValue) {
-	if t := s.lazy(table); t != nil && t.source != fromArray {
+	if t := s.lazy(table); t != nil && t.sparse != nil {
+		if next, value, known := t.sparse.after(key); known {
+			return next, value
+		}
+	} else if t != nil && t.source != fromArray {
 		s.list(t)
 		if at := t.placeOfKey(key); at >= 0 || isNil(key) {
 			for at++; at < len(t.members); at++ {

@@ -48,7 +48,7 @@ func (d dice) json(depth int, space string) string {
 	return "[" + space + strings.Join(parts, ","+space) + "]"
 }
 
-// tableUses are statements in which T is a table, K a key, S a name and V a value.
+// tableUses are statements in which T is a table, K a key, S a name, N a number and V a value.
 var tableUses = strings.Split(strings.TrimSpace(`
 	say(T[K], T[S], T.a, T.id, #T)
 	say(T[K] == T[K], rawequal(T.a, T.a), rawget(T, K))
@@ -61,6 +61,11 @@ var tableUses = strings.Split(strings.TrimSpace(`
 	T = {}
 	T = {a = V, [S] = V, id = V}
 	T = {V, V}
+	T = {[N] = V, [N] = V, [N] = V}
+	T = {[N] = V, a = V}
+	local t = {} t[N] = V t[N] = V t[N] = V t[N] = nil t[N] = V say(t[N], next(t)) T = t
+	local t = {[N] = 1, [N] = 2, [N] = 3} t[N] = V for k, v in pairs(t) do say(k, v, t[k]) t[k] = V end say(t[K], next(t, N)) T = t
+	local t = {[N] = 1} for i = 1, 200 do t[N] = i end say(json.encode(t), #t, store.has(t))
 	T = decode(r.RequestBody)
 	T = ordinary(r.RequestHeader)
 	T = ordinary(r.RequestQuery)
@@ -88,7 +93,7 @@ var tableUses = strings.Split(strings.TrimSpace(`
 	say(T < T)
 	say(T .. "x")`), "\n")
 
-var placeholder = regexp.MustCompile(`\b[TKSV]\b`)
+var placeholder = regexp.MustCompile(`\b[TKSNV]\b`)
 
 func (d dice) script() string {
 	lines := []string{`local json, store, out = require("json"), require("kv:s"), {}
@@ -99,8 +104,9 @@ func (d dice) script() string {
 	for range 25 {
 		use := placeholder.ReplaceAllStringFunc(d.pick(tableUses...), func(kind string) string {
 			name := `"` + d.name() + `"`
+			number := d.pick("1", "2", "0", "70", "300", "1.5", "5e6", "2e6", "-3")
 			return map[string]string{
-				"T": d.pick("x", "y", "z"), "S": name, "K": d.pick(name, name, name, "1", "2", "0", "70", "4000", "900", "1.5", "true", "nil"),
+				"T": d.pick("x", "y", "z"), "S": name, "N": number, "K": d.pick(name, name, name, number, number, "true", "nil", "0/0"),
 				"V": d.pick("nil", "false", "1", `"v"`, "json.null", "{}", "{b = 2}", "{1}", "x.a", "y.id"),
 			}[kind]
 		})

@@ -28,7 +28,7 @@ const maxRecordFields = 48
 // rewriter replaces the syntax that the interpreter would run differently from Lua, or without a limit.
 type rewriter struct {
 	names   map[string]bool // the script's strings and the fields that it names
-	records bool            // constructors with only named fields are to make lazy tables
+	records bool            // constructors with only constant keys are to make lazy tables
 }
 
 func rewrite(chunk []ast.Stmt, records bool) {
@@ -81,7 +81,7 @@ func (r rewriter) visit(node any) (replacement any, descend bool) {
 			}
 		}
 	case *ast.TableExpr:
-		if arguments, ok := namesAndValues(node); ok && r.records {
+		if arguments, ok := keysAndValues(node); ok && r.records {
 			return r.asCall(node, recordName, arguments...)
 		}
 		return r.table(node), true
@@ -126,13 +126,15 @@ func hiddenCall(at ast.Expr, name string, arguments ...ast.Expr) ast.Expr {
 	return placed(&ast.FuncCallExpr{Func: placed(&ast.IdentExpr{Value: name}, at), Args: arguments, AdjustRet: true}, at)
 }
 
-// namesAndValues returns those of a constructor in turn, if it has only a few fields and all are named.
-func namesAndValues(table *ast.TableExpr) (arguments []ast.Expr, ok bool) {
+// keysAndValues returns those of a constructor in turn, if it has only a few fields and all have constant keys.
+func keysAndValues(table *ast.TableExpr) (arguments []ast.Expr, ok bool) {
 	for _, field := range table.Fields {
-		if _, isName := field.Key.(*ast.StringExpr); !isName {
+		switch field.Key.(type) {
+		case *ast.StringExpr, *ast.NumberExpr:
+			arguments = append(arguments, field.Key, field.Value)
+		default:
 			return nil, false
 		}
-		arguments = append(arguments, field.Key, field.Value)
 	}
 	return arguments, len(table.Fields) <= maxRecordFields
 }
