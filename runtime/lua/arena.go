@@ -4,6 +4,8 @@ import (
 	"sync"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/hookonce/hookonce/runtime/jsonscan"
 )
 
 // keptTables is how many tables an arena has room for at most. With their members that is about 4 MB.
@@ -11,11 +13,13 @@ const keptTables = 8192
 
 // arena is the memory for a run's tables. Nothing of a run outlives it, so the next one uses that memory again.
 type arena struct {
-	tables  slab[lazyTable]
-	members slab[member]
-	slots   slab[int32]
-	names   [64]lua.LValue // that pairs gave lately
-	json    []byte         // to encode into
+	tables    slab[lazyTable]
+	members   slab[member]
+	slots     slab[int32]
+	names     [64]lua.LValue // that pairs gave lately
+	documents [4]jsonscan.Document
+	parsed    int    // how many of them are in use
+	json      []byte // to encode into
 }
 
 var arenas = sync.Pool{New: func() any { return new(arena) }}
@@ -24,8 +28,19 @@ func (a *arena) release() {
 	a.tables.reset(keptTables)
 	a.members.reset(6 * keptTables)
 	a.slots.reset(12 * keptTables)
+	for ; a.parsed > 0; a.parsed-- {
+		a.documents[a.parsed-1].Reset()
+	}
 	clear(a.names[:])
 	arenas.Put(a)
+}
+
+func (a *arena) document() *jsonscan.Document {
+	if a.parsed == len(a.documents) {
+		return new(jsonscan.Document)
+	}
+	a.parsed++
+	return &a.documents[a.parsed-1]
 }
 
 // boxName spares the allocation that makes a string a value, since the objects in a list have the same names.

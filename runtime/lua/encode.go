@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -60,10 +61,13 @@ func (e *encoder) write(value lua.LValue) error {
 	}
 	switch value := value.(type) {
 	case lua.LString:
-		if !e.isLong(string(value)) {
-			return e.writeString(string(value))
+		if e.isLong(string(value)) {
+			e.out = append(e.out, value...)
+		} else if err := e.host.AllocateJSON(len(e.out), string(value)); err != nil {
+			return err
+		} else {
+			e.out = jsonscan.AppendString(e.out, string(value))
 		}
-		e.out = append(e.out, value...)
 	case lua.LNumber:
 		e.out = jsonscan.AppendNumber(e.out, float64(value))
 	case lua.LBool:
@@ -76,14 +80,6 @@ func (e *encoder) write(value lua.LValue) error {
 		}
 		e.out = append(e.out, "null"...)
 	}
-	return nil
-}
-
-func (e *encoder) writeString(text string) error {
-	if err := e.host.AllocateJSON(len(e.out), text); err != nil {
-		return err
-	}
-	e.out = jsonscan.AppendString(e.out, text)
 	return nil
 }
 
@@ -204,33 +200,26 @@ func (e *encoder) writeText(v jsonscan.Value) error {
 	if err := e.checkLimits(); err != nil {
 		return err
 	}
-	switch v.Kind() {
-	case jsonscan.String:
-		return e.writeString(v.Text())
-	case jsonscan.Number:
-		if f, long := v.Float(); long == "" {
-			e.out = jsonscan.AppendNumber(e.out, f)
-		} else {
-			e.out = append(e.out, long...)
-		}
-	case jsonscan.Array:
-		return e.writeItems(v)
-	case jsonscan.Object:
-		members, slots := e.arena.members.used, e.arena.slots.used
-		t := lazyTable{text: v}
-		size := 0
-		for range v.Members() {
-			size++
-		}
-		e.readMembers(&t, size)
-		err := e.writeMembers(&t)
-		e.arena.members.rewind(members)
-		e.arena.slots.rewind(slots)
+	if err := e.host.Allocate(len(e.out) + len(v.Raw())); err != nil {
 		return err
-	default:
-		e.out = append(e.out, v.Raw()...)
 	}
-	return nil
+	kind := v.Kind()
+	isScalar := kind != jsonscan.Array && kind != jsonscan.Object
+	if isScalar || e.depth+v.Depth() <= jsonscan.MaxDepth && !strings.Contains(v.Raw(), "null") {
+		if out, ok := v.Append(e.out); ok {
+			e.out = out
+			return nil
+		}
+	}
+	if kind == jsonscan.Array {
+		return e.writeItems(v)
+	}
+	t, members, slots := lazyTable{text: v}, e.arena.members.used, e.arena.slots.used
+	e.readMembers(&t, v.Len())
+	err := e.writeMembers(&t)
+	e.arena.members.rewind(members)
+	e.arena.slots.rewind(slots)
+	return err
 }
 
 func (e *encoder) writeItems(array jsonscan.Value) error {

@@ -26,7 +26,7 @@ func (s *script) jsonDecode(state *lua.LState) int {
 }
 
 func (s *script) decode(text string) (lua.LValue, error) {
-	root, err := new(jsonscan.Document).Parse(text)
+	root, err := s.arena.document().Parse(text)
 	if err != nil {
 		return lua.LNil, err
 	}

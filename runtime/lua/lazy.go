@@ -130,10 +130,7 @@ func isNil(value lua.LValue) bool {
 // list reads an object's names, if that has not been done.
 func (s *script) list(t *lazyTable) {
 	if t.unlisted {
-		size := 0
-		for range t.text.Members() {
-			size++
-		}
+		size := t.text.Len()
 		s.count(size)
 		s.readMembers(t, size)
 	}
@@ -171,10 +168,7 @@ func (s *script) fill(table *lua.LTable) {
 }
 
 func (s *script) fillArray(t *lazyTable) {
-	length := 0
-	for range t.text.Items() {
-		length++
-	}
+	length := t.text.Len()
 	if length > runtime.MaxListLength {
 		s.raise(runtime.TooManyItems)
 	}
