@@ -40,8 +40,8 @@ func (b *Backend) InFlight(_ context.Context, q store.Queue) ([]event.ID, error)
 func (b *Backend) Fronts(_ context.Context, routes []string) (fronts []store.Front, err error) {
 	e := b.engine.Load()
 	for _, q := range e.occupiedQueues(routes) {
-		queued, queuedErr := e.queueItems(q, 0, inFlightRank-1, 1)
-		inFlight, inFlightErr := e.queueItems(q, inFlightRank, inFlightRank, 1)
+		queued, queuedErr := e.queueItems(q, 0, 1)
+		inFlight, inFlightErr := e.queueItems(q, inFlightRank, 1)
 		front := store.Front{Queue: q, InFlight: len(inFlight) > 0, Queued: len(queued) > 0}
 		if front.Queued {
 			front.Due = time.UnixMilli(int64(queued[0].rank))
