@@ -32,6 +32,7 @@ import (
 	"github.com/hookonce/hookonce/internal/routing/catalog"
 	"github.com/hookonce/hookonce/internal/routing/reload"
 	"github.com/hookonce/hookonce/internal/server/logging"
+	"github.com/hookonce/hookonce/internal/socket"
 	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/embedded"
 	"github.com/hookonce/hookonce/internal/store/lease"
@@ -116,7 +117,7 @@ func (s *Server) start() (err error) {
 	if err != nil {
 		return err
 	}
-	if frontListener, err = s.secure(frontListener); err != nil {
+	if frontListener, err = s.secure(socket.Listener(frontListener)); err != nil {
 		return err
 	}
 	s.FrontDoorAddr, s.AdminAddr = frontListener.Addr().String(), adminListener.Addr().String()
