@@ -27,7 +27,10 @@ func ReadBody(source io.Reader, size int, limit int64, reserve Reserve) ([]byte,
 	if int64(size) > limit {
 		return nil, ErrTooLarge
 	}
-	most, room := size, 16<<10
+	most, room := size, size
+	for room > 16<<10 { // so that the last step is as large as the others, and little is copied
+		room = (room + 3) / 4
+	}
 	if size < 0 {
 		most, room = int(limit)+1, 8<<10
 	}

@@ -3,6 +3,7 @@ package event
 import (
 	"bytes"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/minio/minlz"
@@ -84,6 +85,9 @@ const (
 	maxCompressed = 4 << 20
 )
 
+// packingRoom holds buffers to compress into. That takes as much room as the body, and dst need only hold the result.
+var packingRoom = sync.Pool{New: func() any { return new([]byte) }}
+
 // Encode appends the start of the payload's encoding to dst. What remains of it, if anything, is the body, which is not copied.
 func (p *Payload) Encode(dst []byte) (start, rest []byte) {
 	c := wire.Writer(dst)
@@ -92,13 +96,15 @@ func (p *Payload) Encode(dst []byte) (start, rest []byte) {
 	if len(body) < minCompressed || len(body) > maxCompressed || p.Request.Gzipped() {
 		return dst, body
 	}
-	dst = slices.Grow(dst, minlz.MaxEncodedLen(len(body)))
-	packed, err := minlz.Encode(dst[len(dst):cap(dst)], body, minlz.LevelFastest)
+	room, _ := packingRoom.Get().(*[]byte)
+	defer packingRoom.Put(room)
+	*room = slices.Grow((*room)[:0], minlz.MaxEncodedLen(len(body)))
+	packed, err := minlz.Encode((*room)[:cap(*room)], body, minlz.LevelFastest)
 	if err != nil || len(packed) >= len(body) {
 		return dst, body
 	}
 	dst[len(dst)-1] = bodyMinLZ
-	return append(dst, packed...), nil // in place
+	return append(dst, packed...), nil
 }
 
 // DecodePayload reads an encoded payload, which shares data from then on.

@@ -46,7 +46,7 @@ func (c *Codec) Fail() { c.buf, c.err = nil, ErrMalformed }
 // Uint64 codes a number in one to ten bytes.
 func (c *Codec) Uint64(v *uint64) {
 	if !c.reading {
-		c.buf = binary.AppendUvarint(c.buf, *v)
+		c.put(*v)
 		return
 	}
 	if len(c.buf) == 0 {
@@ -60,13 +60,23 @@ func (c *Codec) Uint64(v *uint64) {
 	*v, c.buf = value, c.buf[size:]
 }
 
+// put appends in place, so that only the length is stored again.
+func (c *Codec) put(n uint64) {
+	for ; n >= 0x80; n >>= 7 {
+		c.buf = append(c.buf, byte(n)|0x80)
+	}
+	c.buf = append(c.buf, byte(n))
+}
+
 // Int codes any integer type; negative values take ten bytes.
 func Int[T ~int | ~int64 | ~uint8 | ~uint32 | ~uint64](c *Codec, v *T) {
 	n := uint64(*v)
-	c.Uint64(&n)
-	if c.reading {
-		*v = T(n)
+	if !c.reading {
+		c.put(n)
+		return
 	}
+	c.Uint64(&n)
+	*v = T(n)
 }
 
 // Flags codes up to 64 booleans as one number. New flags go at the end of the list.
@@ -120,7 +130,8 @@ func (c *Codec) Bytes(b *[]byte) {
 		*b = c.take()
 		return
 	}
-	c.buf = append(binary.AppendUvarint(c.buf, uint64(len(*b))), *b...)
+	c.put(uint64(len(*b)))
+	c.buf = append(c.buf, *b...)
 }
 
 // String codes a string of any bytes.
@@ -130,7 +141,9 @@ func (c *Codec) String(s *string) {
 		*s = unsafe.String(unsafe.SliceData(b), len(b))
 		return
 	}
-	c.buf = append(binary.AppendUvarint(c.buf, uint64(len(*s))), *s...)
+	if c.put(uint64(len(*s))); len(*s) > 0 {
+		c.buf = append(c.buf, *s...)
+	}
 }
 
 func (c *Codec) take() []byte {
@@ -164,12 +177,14 @@ func Nested[T any](c *Codec, v *T, fields func(*T, *Codec)) {
 	c.buf = append(c.buf, 0)
 	fields(v, c)
 	size := len(c.buf) - start - 1
+	if size < 0x80 {
+		c.buf[start] = byte(size)
+		return
+	}
 	var prefix [binary.MaxVarintLen64]byte
 	width := binary.PutUvarint(prefix[:], uint64(size))
-	if width > 1 {
-		c.buf = append(c.buf, prefix[1:width]...)
-		copy(c.buf[start+width:], c.buf[start+1:start+1+size])
-	}
+	c.buf = append(c.buf, prefix[1:width]...)
+	copy(c.buf[start+width:], c.buf[start+1:start+1+size])
 	copy(c.buf[start:], prefix[:width])
 }
 
