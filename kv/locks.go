@@ -41,6 +41,7 @@ type holder struct {
 	waiters    []waiter      // in order of arrival
 	gaveWayTo  *holder       // in a deadlock
 	released   bool
+	met        bool // another holder has pointed to it, and may still
 }
 
 type waiter struct {
@@ -61,7 +62,7 @@ func (l *Locks) acquire(h *holder, key Key, prefix bool) error {
 		}
 		for next := blocker; next != nil; next = next.waitingFor {
 			if next == h {
-				h.gaveWayTo = blocker
+				h.gaveWayTo, blocker.met = blocker, true
 				return ErrRestart
 			}
 		}
@@ -120,7 +121,7 @@ func (l *Locks) wait(h, blocker *holder, key Key, limit time.Duration) (woken bo
 	if h.wake == nil {
 		h.wake = make(chan struct{}, 1)
 	}
-	h.waitingFor = blocker
+	h.waitingFor, h.met, blocker.met = blocker, true, true
 	blocker.waiters = append(blocker.waiters, waiter{h, key})
 	l.mu.Unlock()
 	timer := time.NewTimer(limit)
@@ -136,12 +137,12 @@ func (l *Locks) wait(h, blocker *holder, key Key, limit time.Duration) (woken bo
 }
 
 // release frees h's locks. Each contested key passes straight to its first waiter, who inherits the rest of the line, so a
-// hot key wakes one transaction at a time and none starves.
-func (l *Locks) release(h *holder) {
+// hot key wakes one transaction at a time and none starves. It reports whether h is now unknown to all others.
+func (l *Locks) release(h *holder) (unknown bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if h.released {
-		return
+		return !h.met
 	}
 	h.released = true
 	for _, key := range h.keys {
@@ -177,6 +178,7 @@ func (l *Locks) release(h *holder) {
 		}
 	}
 	h.waiters = nil
+	return !h.met
 }
 
 // awaitVictor lets the winner of a deadlock finish before the loser runs again, so that the two cannot chase each other.

@@ -43,6 +43,7 @@ type Tx struct {
 	index    map[Key]int // built once searching accesses would be slow
 	listings []Listing
 	err      error
+	reusable bool
 }
 
 // Begin starts a transaction in tx, which must be unused. Every TTL in it is judged at now. The caller must call Release.
@@ -52,7 +53,10 @@ func (tx *Tx) Begin(source Source, locks *Locks, now time.Time) {
 }
 
 // Release frees the locks. Call it once the writes are visible in the Source, or to abandon the transaction.
-func (tx *Tx) Release() { tx.locks.release(&tx.holder) }
+func (tx *Tx) Release() { tx.reusable = tx.locks.release(&tx.holder) }
+
+// Reusable follows Release. It reports whether no other transaction knows of this one, so that its memory may be zeroed.
+func (tx *Tx) Reusable() bool { return tx.reusable }
 
 // AwaitRestart follows ErrRestart and Release. It returns when running the transaction again can make progress.
 func (tx *Tx) AwaitRestart() { tx.locks.awaitVictor(&tx.holder) }

@@ -57,7 +57,7 @@ func (c *Chain) run(in *Input, tx *kv.Tx) (result Result, respelt bool) {
 func (h *Host) begin(c *Chain, w *worker, in *Input, tx *kv.Tx) {
 	h.chain, h.worker, h.in, h.tx, h.began = c, w, *in, tx, tx.Now()
 	h.received, h.request, h.body = *in.Request, *in.Request, in.Decoded
-	if h.body == nil {
+	if h.in.Request = &h.received; h.body == nil {
 		h.body = h.request.Body
 	}
 	h.result.Decision, h.result.Reply.Status = event.Pending, http.StatusOK

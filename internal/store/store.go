@@ -44,7 +44,7 @@ func (s *Store) Close() error { return s.backend.Close() }
 func (s *Store) NewID(now time.Time) event.ID { return s.ids.Next(now) }
 
 // Update runs fn as a serializable transaction and returns once it is durable. An error from fn discards it.
-// fn runs again if it meets a conflict, so it must have no effect outside tx that cannot be repeated.
+// fn runs again if it meets a conflict, so it must have no effect outside tx that cannot be repeated. It must not keep tx.
 func (s *Store) Update(fn func(tx *Tx) error) error {
 	receipt, err := s.commit(fn, false)
 	if err != nil {
@@ -59,9 +59,12 @@ func (s *Store) Submit(fn func(tx *Tx) error) (Receipt, error) { return s.commit
 func (s *Store) commit(fn func(tx *Tx) error, detached bool) (Receipt, error) {
 	var firstRestart time.Time
 	for {
-		tx := &Tx{backend: s.backend, formats: &s.formats, ids: &s.ids, change: Change{Began: time.Now(), Detached: detached}}
+		tx := s.newTx(detached)
 		receipt, err := s.attempt(tx, fn)
 		if !errors.Is(err, kv.ErrRestart) {
+			if err == nil {
+				tx.recycle()
+			}
 			return receipt, err
 		}
 		if firstRestart.IsZero() {

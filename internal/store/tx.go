@@ -4,6 +4,7 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hookonce/hookonce/internal/event"
@@ -23,6 +24,23 @@ type Tx struct {
 	ids     *event.IDs
 	change  Change
 	first   [1]EventChange
+}
+
+var spareTxs = sync.Pool{New: func() any { return new(Tx) }}
+
+func (s *Store) newTx(detached bool) *Tx {
+	tx, _ := spareTxs.Get().(*Tx)
+	tx.backend, tx.formats, tx.ids = s.backend, &s.formats, &s.ids
+	tx.change.Began, tx.change.Detached = time.Now(), detached
+	return tx
+}
+
+// recycle follows a commit.
+func (tx *Tx) recycle() {
+	if tx.KV.Reusable() {
+		*tx = Tx{}
+		spareTxs.Put(tx)
+	}
 }
 
 // Now is the transaction's clock. It does not move.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"runtime/debug"
+	"sync"
 
 	"github.com/valyala/fasthttp"
 
@@ -28,6 +29,8 @@ type exchange struct {
 	claim    claim
 }
 
+var spareExchanges = sync.Pool{New: func() any { return new(exchange) }}
+
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	x := s.open(ctx)
 	if x.Route == nil && s.Upgrades[x.Path] != nil {
@@ -43,6 +46,10 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	x.claim.release()
 	if !x.bodyRead && hasBody(ctx) {
 		replyAndHangUp(ctx)
+	}
+	if x.Route != nil { // a mount's answer may still be streaming
+		*x = exchange{}
+		spareExchanges.Put(x)
 	}
 }
 
@@ -91,6 +98,7 @@ func (s *Server) answer(x *exchange) (reply event.Reply) {
 	if e := outcome.Event; e.AwaitsAnswer() {
 		return s.Await(s.waits, e, &x.Request.Request)
 	}
+	outcome.Recycle()
 	return outcome.Reply
 }
 

@@ -29,8 +29,8 @@ func (s *Server) open(ctx *fasthttp.RequestCtx) *exchange {
 
 // newExchange copies the request's head out of fasthttp's buffers, which are reused, and finds its route.
 func (s *Server) newExchange(ctx *fasthttp.RequestCtx) *exchange {
-	x := &exchange{ctx: ctx, claim: claim{memory: &s.memory}}
-	x.Table = s.Routes.Load()
+	x, _ := spareExchanges.Get().(*exchange)
+	x.ctx, x.claim.memory, x.Table = ctx, &s.memory, s.Routes.Load()
 	header, uri := &ctx.Request.Header, ctx.URI()
 	x.Method = methodName(header.Method())
 	x.Headers = parseHeaders(string(header.RawHeaders()))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/hookonce/hookonce/internal/event"
@@ -59,21 +60,33 @@ type Request struct {
 type Outcome struct {
 	Event *event.Event
 	Reply event.Reply
+	run   *intakeRun
 }
 
-// intakeRun holds one request's objects, so that they take one allocation.
+// Recycle lets a later request have the memory of Event, which must not be used again. Calling it is optional.
+func (o Outcome) Recycle() {
+	if o.run != nil {
+		*o.run = intakeRun{}
+		spareRuns.Put(o.run)
+	}
+}
+
+// intakeRun holds one request's objects, so that they are reused together. Functions see only copies of them.
 type intakeRun struct {
 	decision
 	event    event.Event
 	payload  event.Payload
+	delivery [1]event.Delivery
 	admitted int64 // by the guard, over all runs of the transaction
 }
+
+var spareRuns = sync.Pool{New: func() any { return new(intakeRun) }}
 
 // Accept returns once the request's event is durable. After an error nothing was acknowledged, and the sender must get 503.
 func (in *Intake) Accept(request *Request) (Outcome, error) {
 	started, now := time.Now(), in.Store.Now()
 	id := in.Store.NewID(now)
-	run := &intakeRun{}
+	run, _ := spareRuns.Get().(*intakeRun)
 	run.decision = decision{table: request.Table, route: request.Route, input: runtime.Input{
 		ID: id, ReceivedAt: now, Request: &run.payload.Request, Decoded: request.Decoded, URL: request.URL, IP: request.IP,
 	}}
@@ -84,6 +97,9 @@ func (in *Intake) Accept(request *Request) (Outcome, error) {
 	err := in.Store.Update(func(tx *store.Tx) error {
 		run.event, run.payload = newEvent(id, request), newPayload(request)
 		result := run.runChain(tx)
+		if result.Decision == event.Pending {
+			run.event.Deliveries = run.delivery[:0]
+		}
 		checked := tx.KV.Err() != nil || run.passedCheck(in.Store, &result)
 		if err := run.record(tx, &run.event, &run.payload, &result); err != nil {
 			return err
@@ -96,7 +112,11 @@ func (in *Intake) Accept(request *Request) (Outcome, error) {
 		return in.add(tx, run, checked)
 	})
 	in.guard.Settle(request.Route.Name, run.admitted)
-	return in.conclude(&run.event, &run.payload, run.mask, started, err)
+	outcome, failure := in.conclude(&run.event, &run.payload, run.mask, started, err)
+	if err == nil {
+		outcome.run = run
+	}
+	return outcome, failure
 }
 
 // Refuse records a request that is turned away before its functions run, and returns the reply, which names the reason.
@@ -146,7 +166,7 @@ func (in *Intake) conclude(e *event.Event, payload *event.Payload, masker *mask.
 	case err == nil:
 		in.log(e, masker)
 	case errors.Is(err, errCameAlready):
-		return Outcome{e, payload.Reply}, nil
+		return Outcome{Event: e, Reply: payload.Reply}, nil
 	case isRefusal(e) && !e.Source.HandedIn():
 	case !errors.Is(err, errNotKept):
 		in.shutOuts.note(e.Route, err)
@@ -158,7 +178,7 @@ func (in *Intake) conclude(e *event.Event, payload *event.Payload, masker *mask.
 	if in.Observe != nil {
 		in.Observe(e, time.Since(started))
 	}
-	return Outcome{e, payload.Reply}, nil
+	return Outcome{Event: e, Reply: payload.Reply}, nil
 }
 
 func (in *Intake) log(e *event.Event, masker *mask.Masker) {
