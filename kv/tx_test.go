@@ -169,3 +169,22 @@ func TestAListHoldsOffNewKeysUnderItsPrefixOnly(t *testing.T) {
 		assert.Equal(t, kv.MaxLockWait, time.Since(start))
 	})
 }
+
+func TestATransactionThatMetAnotherIsNotReusable(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var locks kv.Locks
+		holder, waiter, apart := begin(stored{}, &locks), begin(stored{}, &locks), begin(stored{}, &locks)
+		require.NoError(t, holder.Lock(key("hot")))
+		require.NoError(t, apart.Lock(key("cold")))
+		go func() { assert.NoError(t, waiter.Lock(key("hot"))) }()
+		synctest.Wait()
+		assert.False(t, apart.Reusable(), "it still holds a lock")
+		for tx, want := range map[*kv.Tx]bool{holder: false, apart: true} {
+			tx.Release()
+			assert.Equal(t, want, tx.Reusable())
+		}
+		synctest.Wait()
+		waiter.Release()
+		assert.False(t, waiter.Reusable())
+	})
+}
