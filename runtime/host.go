@@ -59,11 +59,12 @@ type Host struct {
 	versions []newVersion
 	document jsonscan.Document // of parsed; its memory passes to the worker's next run
 
-	notUTF8 *string                    // see lostBytes
-	parsed  *parsedBody                // see fieldValues
-	sent    *sentValues                // see onlyLooksMissing
-	decoded struct{ text, raw string } // the last body that was read in a charset
-	respelt atomic.Bool                // see Respell
+	notUTF8  *string                    // see lostBytes
+	parsed   *parsedBody                // see fieldValues
+	sent     *sentValues                // see onlyLooksMissing
+	decoded  struct{ text, raw string } // the last body that was read in a charset
+	respells atomic.Bool                // the run has met text that has two spellings; see Respell
+	respelt  atomic.Bool                // and has gone on to a key, which may hold that text
 }
 
 // Attach tells the host which script is running, until it is called with nil.

@@ -76,6 +76,9 @@ func (t *keyTable) find(key kv.Key) *keyState {
 
 // touch locks a key and returns its state, which is valid until the next touch.
 func (h *Host) touch(key kv.Key) (*keyState, error) {
+	if run := h.outermost(); run.respells.Load() {
+		run.respelt.Store(true)
+	}
 	state := h.keys.find(key)
 	if state == nil {
 		var err error

@@ -12,8 +12,8 @@ import (
 
 // Some text reads differently than it did in the first release: that in a declared charset, dates, some numbers. Keys stored
 // then may have been built from it in any way, even hashed, and they must still stop their repeats. So a request that would
-// pass, after a run that met such text, gets a second run on the other spellings, which changes nothing. Beside an older
-// node the former spellings come first, since that node looks for no others.
+// pass, after a run that met such text and then used a key, gets a second run on the other spellings, which changes nothing.
+// Beside an older node the former spellings come first, since that node looks for no others.
 
 // SpellingStore holds, for each route, since when it has spelt its keys as this version does.
 const SpellingStore = kv.SystemPrefix + "spelling"
@@ -31,7 +31,7 @@ func (h *Host) Respell(text, former string) string {
 
 // SpellsFormerly is Respell for a value that is known to differ: it reports whether to take the former one.
 func (h *Host) SpellsFormerly() bool {
-	h.outermost().respelt.Store(true)
+	h.outermost().respells.Store(true)
 	return h.in.BesideOlderNode != h.in.secondRun
 }
 

@@ -113,7 +113,7 @@ func TestAFormerKeyCountsAfterACallOut(t *testing.T) {
 	assert.Equal(t, isRepeat, outcome(keys.Run(chain, runtimetest.Post(url))))
 	assert.EqualValues(t, 1, calls.Load())
 
-	chain = runtimetest.Chain(t, "f.js", `r.dedupe("new"); http.request("POST", r.body, {body: (1234).toLocaleString()})`)
+	chain = runtimetest.Chain(t, "f.js", `http.request("POST", r.body, {body: (1234).toLocaleString()}); r.dedupe("new")`)
 	assert.Equal(t, passes, outcome(keys.Run(chain, runtimetest.Post(url))))
 	assert.EqualValues(t, 2, calls.Load(), "the second run sends nothing")
 }
@@ -126,5 +126,17 @@ func TestABranchThatOnlyTheFormerSpellingTakesStopsNothing(t *testing.T) {
 			r.stopForwarding("closed"); `+closed), &runtimetest.Keys{}
 		require.Equal(t, "rejected: closed", outcome(keys.Run(chain, runtimetest.Post("4"))))
 		assert.Equal(t, passes, outcome(keys.Run(chain, runtimetest.Post("5"))), closed)
+	}
+}
+
+func TestTextThatFollowsTheLastKeyNeedsNoSecondRun(t *testing.T) {
+	t.Parallel()
+	for source, keysKept := range map[string]int{
+		`r:Dedupe("k") print(("É"):lower())`: 1,
+		`print(("É"):lower()) r:Dedupe("k")`: 2, // a second run starts by noting when the route took up this spelling
+	} {
+		keys := &runtimetest.Keys{}
+		require.Equal(t, passes, outcome(keys.Run(runtimetest.Chain(t, "f.lua", source), runtimetest.Post(""))))
+		assert.Len(t, keys.All(), keysKept, source)
 	}
 }
