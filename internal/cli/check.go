@@ -82,7 +82,7 @@ func checkStored(cmd *cobra.Command, path string, file *routing.Table, warnings 
 		}
 		return err
 	})
-	table := file.With(routes)
+	table := file.With(routes, file)
 	for _, name := range table.Shadowed {
 		warnings = append(warnings, name+": the store has this route too, and the file's would hide it")
 	}

@@ -46,7 +46,11 @@ type Live = atomic.Pointer[Table]
 
 // NewTable indexes compiled routes.
 func NewTable(cfg *config.Config, routes []*Route) *Table {
-	t := &Table{Config: cfg, Routes: routes, Mask: mask.New(cfg), byName: make(map[string]*Route, len(routes))}
+	return newTable(cfg, routes, mask.New(cfg))
+}
+
+func newTable(cfg *config.Config, routes []*Route, masker *mask.Masker) *Table {
+	t := &Table{Config: cfg, Routes: routes, Mask: masker, byName: make(map[string]*Route, len(routes))}
 	for _, route := range routes {
 		t.byName[route.Name] = route
 		if route.Path == "" {

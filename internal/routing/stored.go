@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/hookonce/hookonce/internal/config"
+	"github.com/hookonce/hookonce/internal/routing/mask"
 	"github.com/hookonce/hookonce/runtime"
 	"github.com/hookonce/hookonce/runtime/js"
 	"github.com/hookonce/hookonce/runtime/load"
@@ -48,7 +49,8 @@ func StandIn(cfg *config.Config, settings *config.Route, cause error) *Route {
 }
 
 // With returns the table of a file with stored routes added. Those whose names the file has are left out, as Shadowed.
-func (t *Table) With(stored []*Route) *Table {
+// An earlier result, or else the file's table, saves reading again the routes that it has.
+func (t *Table) With(stored []*Route, earlier *Table) *Table {
 	cfg, routes := *t.Config, slices.Clone(t.Routes)
 	cfg.Routes, cfg.Warnings = slices.Clone(cfg.Routes), slices.Clone(cfg.Warnings)
 	var shadowed []string
@@ -59,7 +61,7 @@ func (t *Table) With(stored []*Route) *Table {
 		}
 		routes, cfg.Routes, cfg.Warnings = append(routes, route), append(cfg.Routes, route.Route), append(cfg.Warnings, route.Warnings...)
 	}
-	whole := NewTable(&cfg, routes)
+	whole := newTable(&cfg, routes, mask.Renew(earlier.Mask, &cfg))
 	whole.Shadowed = shadowed
 	return whole
 }

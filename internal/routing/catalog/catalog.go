@@ -2,6 +2,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -149,7 +150,8 @@ func (c *Catalog) publish() {
 	for _, name := range slices.Sorted(maps.Keys(c.routes)) {
 		routes = append(routes, c.routes[name].route)
 	}
-	table := c.file.Load().With(routes)
+	file := c.file.Load()
+	table := file.With(routes, cmp.Or(c.whole.Load(), file))
 	c.whole.Store(table)
 	c.options.Apply(table)
 }

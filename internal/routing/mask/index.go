@@ -2,6 +2,7 @@ package mask
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -39,22 +40,50 @@ func startBit(text string) uint32 {
 	return word * 2654435761 >> 16 % filterBits
 }
 
-// add takes a secret in the spellings that undoing escapes does not lead back from.
-func (x *index) add(text string, keep int) {
-	for _, form := range [...]string{text, unescape(text), strings.ReplaceAll(text, " ", "+"), strings.ToLower(text)} {
-		if len(form) < max(credential.MinLength, keep+1) {
-			continue
-		}
-		if x.byStart == nil {
-			x.byStart = map[string][]secret{}
-		}
-		start, bit := form[:credential.MinLength], startBit(form)
-		s := secret{form, keep}
-		if at, known := slices.BinarySearchFunc(x.byStart[start], s, secret.compare); !known {
-			x.byStart[start] = slices.Insert(x.byStart[start], at, s)
-			x.starts[bit/64] |= 1 << (bit % 64)
+// spellings gives a secret in the forms that undoing escapes does not lead back from. Some may be the same.
+func spellings(text string, keep int) iter.Seq[secret] {
+	return func(yield func(secret) bool) {
+		for i, form := range [...]string{text, unescape(text), strings.ReplaceAll(text, " ", "+"), strings.ToLower(text)} {
+			if (i == 0 || form != text) && len(form) >= max(credential.MinLength, keep+1) && !yield(secret{form, keep}) {
+				return
+			}
 		}
 	}
+}
+
+// indexOf takes over a sorted list.
+func indexOf(secrets []secret) (x index) {
+	for secrets = slices.Compact(secrets); len(secrets) > 0; {
+		start, n := secrets[0].text[:credential.MinLength], 1
+		for n < len(secrets) && strings.HasPrefix(secrets[n].text, start) {
+			n++
+		}
+		x.set(start, secrets[:n:n])
+		secrets = secrets[n:]
+	}
+	return x
+}
+
+func (x *index) add(text string, keep int) {
+	for s := range spellings(text, keep) {
+		x.insert(s)
+	}
+}
+
+func (x *index) insert(s secret) {
+	start := s.text[:credential.MinLength]
+	if at, known := slices.BinarySearchFunc(x.byStart[start], s, secret.compare); !known {
+		x.set(start, slices.Insert(x.byStart[start], at, s))
+	}
+}
+
+func (x *index) set(start string, secrets []secret) {
+	if x.byStart == nil {
+		x.byStart = map[string][]secret{}
+	}
+	bit := startBit(start)
+	x.byStart[start] = secrets
+	x.starts[bit/64] |= 1 << (bit % 64)
 }
 
 func (x *index) has(text string) bool {

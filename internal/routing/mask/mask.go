@@ -23,6 +23,8 @@ type Masker struct {
 	parent *Masker // knows further ones
 	names  *headNames
 	stored *Stored
+
+	configured *configured // nil in a child
 }
 
 // With returns a Masker that knows these credentials too.

@@ -17,13 +17,15 @@ var (
 	plainHeaders = []string{"content-type", "accept", "user-agent", "host", "accept-encoding", "accept-language"}
 )
 
-// New collects a configuration's secrets.
-func New(cfg *config.Config) *Masker {
-	m := &Masker{names: &headNames{configured: map[string]bool{}}}
-	c := collectInto(m)
-	for _, route := range cfg.Routes {
-		c.public[route.Name], c.public[route.Path] = true, true
-	}
+// collector gathers the secrets in settings.
+type collector struct {
+	secrets []declared
+	headers []string      // that carry credentials, in lower case
+	owner   *config.Route // whose settings are being read, if anyone's
+}
+
+// server reads the settings that are no route's.
+func (c *collector) server(cfg *config.Config) {
 	c.add(cfg.Admin.Token)
 	for _, token := range cfg.Admin.Tokens {
 		c.add(token.Token)
@@ -36,49 +38,29 @@ func New(cfg *config.Config) *Masker {
 		c.add(database.Query().Get("password"), database.Query().Get("sslpassword"))
 	}
 	c.alerts(cfg.Alerts.Channels)
-	for _, route := range cfg.Routes {
-		c.route(route)
-	}
-	return m
-}
-
-// WithChannels returns a Masker that also knows the secrets of these alert channels.
-func (m *Masker) WithChannels(channels ...config.Channels) *Masker {
-	c := collectInto(m.child())
-	for _, each := range channels {
-		c.alerts(each)
-	}
-	return c.Masker
-}
-
-func collectInto(m *Masker) collector {
-	c := collector{Masker: m, public: map[string]bool{}}
-	for _, text := range commonWords {
-		c.public[text] = true
-	}
-	return c
-}
-
-type collector struct {
-	*Masker
-	public map[string]bool // shown everywhere anyway
 }
 
 // add takes what the configuration declares to be secret, however it reads.
-func (c collector) add(secrets ...string) {
+func (c *collector) add(secrets ...string) {
 	for _, secret := range secrets {
-		if !c.public[secret] {
-			c.known.add(secret, 0)
+		if !slices.Contains(commonWords, secret) {
+			c.spell(secret, 0)
 		}
 	}
 }
 
+func (c *collector) spell(written string, keep int) {
+	for s := range spellings(written, keep) {
+		c.secrets = append(c.secrets, declared{s, written, c.owner})
+	}
+}
+
 // suspect takes what may or may not be secret, unless it is ordinary words.
-func (c collector) suspect(values ...string) {
+func (c *collector) suspect(values ...string) {
 	c.add(slices.DeleteFunc(values, credential.Ordinary)...)
 }
 
-func (c collector) alerts(alerts config.Channels) {
+func (c *collector) alerts(alerts config.Channels) {
 	if email := alerts.Email; email != nil {
 		c.add(email.Password)
 	}
@@ -86,7 +68,7 @@ func (c collector) alerts(alerts config.Channels) {
 	c.urlText(alerts.Slack)
 }
 
-func (c collector) route(route *config.Route) {
+func (c *collector) route(route *config.Route) {
 	c.alerts(route.Alerts.Channels)
 	c.setting("", route.Config, false)
 	for _, value := range route.Injected {
@@ -99,7 +81,7 @@ func (c collector) route(route *config.Route) {
 		c.credential(secret)
 	}
 	for _, name := range headers {
-		c.names.configured[strings.ToLower(name)] = true
+		c.headers = append(c.headers, strings.ToLower(name))
 	}
 	for _, destination := range route.Destinations {
 		c.destination(destination.URL)
@@ -113,7 +95,7 @@ func (c collector) route(route *config.Route) {
 			if name = strings.ToLower(name); slices.Contains(plainHeaders, name) {
 				continue
 			}
-			c.names.configured[name] = true
+			c.headers = append(c.headers, name)
 			if credential.Named(name, credential.Head) || !credential.Ordinary(value) {
 				c.credential(value)
 			}
@@ -122,7 +104,7 @@ func (c collector) route(route *config.Route) {
 }
 
 // setting hides what is named like a secret or does not read like ordinary words.
-func (c collector) setting(name string, value any, secret bool) {
+func (c *collector) setting(name string, value any, secret bool) {
 	switch value := value.(type) {
 	case map[string]any:
 		for name, item := range value {
@@ -144,19 +126,19 @@ func (c collector) setting(name string, value any, secret bool) {
 }
 
 // credential also hides the part after a scheme or prefix: "Bearer abc", "whsec_abc".
-func (c collector) credential(value string) {
+func (c *collector) credential(value string) {
 	c.add(value, strings.TrimPrefix(value, "whsec_"))
 	c.add(partsOf("authorization", value)...)
 }
 
-func (c collector) user(user *url.Userinfo) {
+func (c *collector) user(user *url.Userinfo) {
 	if password, ok := user.Password(); ok {
 		c.add(password, base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
 	}
 }
 
 // urlText reports whether the text is a URL, and if so hides its secret parts.
-func (c collector) urlText(text string) bool {
+func (c *collector) urlText(text string) bool {
 	u, err := url.Parse(text)
 	if err != nil || u.Host == "" {
 		return false
@@ -166,7 +148,7 @@ func (c collector) urlText(text string) bool {
 }
 
 // url hides the path and query whole, and their parts too, since a destination's error may quote just one.
-func (c collector) url(u *url.URL) {
+func (c *collector) url(u *url.URL) {
 	if u == nil {
 		return
 	}
@@ -181,8 +163,8 @@ func (c collector) url(u *url.URL) {
 }
 
 // destination also hides a path of ordinary words, but only after its host: knowing it lets anyone go round hookonce.
-func (c collector) destination(u *url.URL) {
+func (c *collector) destination(u *url.URL) {
 	if c.url(u); u != nil && len(u.Path) > 1 {
-		c.known.add(u.Host+u.Path, len(u.Host)+len("/"))
+		c.spell(u.Host+u.Path, len(u.Host)+len("/"))
 	}
 }
