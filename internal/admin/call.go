@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/hookonce/hookonce/internal/admin/access"
-	"github.com/hookonce/hookonce/internal/admin/alert"
 	"github.com/hookonce/hookonce/internal/admin/web"
 	"github.com/hookonce/hookonce/internal/config"
 	"github.com/hookonce/hookonce/internal/event/refusal"
@@ -73,11 +72,13 @@ func (s *Server) authenticate(c *call) (err error) {
 // identify sets what a call with a valid token may see.
 func (s *Server) identify(c *call) error {
 	full, err := s.gate.FullToken(c.table.Config)
+	if c.token.Access != workflow {
+		c.mask = s.channels.Over(c.mask, s.store)
+	}
 	if c.sealer = access.Sealer(full); full != c.table.Config.Admin.Token {
 		c.mask = c.mask.With(full)
 	}
 	if c.token.Access != workflow {
-		c.mask = alert.Masking(c.mask, s.store)
 		*c = *s.current(c)
 	}
 	if c.asksToReveal() {

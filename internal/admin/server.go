@@ -18,6 +18,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"github.com/hookonce/hookonce/internal/admin/access"
+	"github.com/hookonce/hookonce/internal/admin/alert"
 	"github.com/hookonce/hookonce/internal/admin/api"
 	"github.com/hookonce/hookonce/internal/admin/nodes"
 	"github.com/hookonce/hookonce/internal/admin/web"
@@ -81,6 +82,7 @@ type Server struct {
 	nodes       *nodes.Registry
 	reports     chan struct{}               // one for each report being built, which bounds their memory
 	stored      atomic.Pointer[mask.Stored] // as last loaded
+	channels    alert.Masks
 	reveals     reveals
 	trials      *semaphore.Weighted // held while a route's history is read for a backtest or for suggestions
 	crossOrigin http.CrossOriginProtection

@@ -195,7 +195,7 @@ func (w *Watcher) tell(ctx context.Context, to *recipient, alerts []Alert) (sent
 		w.failing.Delete(to.key)
 		return true
 	}
-	w.Log.Error("an alert could not be sent and will be tried again", "by", to.key, "error", Masking(w.Routes.Load().Mask, w.Store).Text(err.Error()))
+	w.Log.Error("an alert could not be sent and will be tried again", "by", to.key, "error", new(Masks).Over(w.Routes.Load().Mask, w.Store).Text(err.Error()))
 	w.failing.Store(to.key, failure{to.route, fmt.Sprintf("by %s (%v)", to.label, err)})
 	return false
 }

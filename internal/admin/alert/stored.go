@@ -1,8 +1,12 @@
 package alert
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/hookonce/hookonce/internal/admin/api"
 	"github.com/hookonce/hookonce/internal/config"
@@ -45,8 +49,13 @@ func channelKey(name string) kv.Key { return kv.Key{Store: system.AlertChannels,
 
 func allStored() kv.Range { return kv.Range{Store: system.AlertChannels, Limit: maxStored} }
 
-func storedChannels(s *store.Store) (channels []Channel, err error) {
+func storedChannels(s *store.Store) ([]Channel, error) {
 	items, err := s.Entries(allStored(), s.Now())
+	channels, decodeErr := decodeChannels(items)
+	return channels, cmp.Or(decodeErr, err)
+}
+
+func decodeChannels(items []kv.Item) (channels []Channel, err error) {
 	for _, item := range items {
 		var r record
 		if err := json.Unmarshal(item.Value, &r); err != nil {
@@ -54,20 +63,35 @@ func storedChannels(s *store.Store) (channels []Channel, err error) {
 		}
 		channels = append(channels, r.channel(item.Name))
 	}
-	return channels, err
+	return channels, nil
 }
 
-// Masking returns a Masker that also knows the stored channels' secrets, or as many as can be read.
-func Masking(m *mask.Masker, s *store.Store) *mask.Masker {
-	channels, _ := storedChannels(s)
-	if len(channels) == 0 {
-		return m
+// Masks makes Maskers for the stored channels, again only when those have changed. The zero value is ready.
+type Masks struct{ last atomic.Pointer[madeMask] }
+
+type madeMask struct {
+	items        []kv.Item
+	base, masker *mask.Masker
+}
+
+// Over returns a Masker that also knows the stored channels' secrets, or as many as can be read.
+func (m *Masks) Over(base *mask.Masker, s *store.Store) *mask.Masker {
+	items, _ := s.Entries(allStored(), s.Now())
+	if len(items) == 0 {
+		return base
 	}
+	same := func(a, b kv.Item) bool { return bytes.Equal(a.Value, b.Value) }
+	if last := m.last.Load(); last != nil && last.base == base && slices.EqualFunc(items, last.items, same) {
+		return last.masker
+	}
+	channels, _ := decodeChannels(items)
 	ways := make([]config.Channels, len(channels))
 	for i, each := range channels {
 		ways[i] = each.Channels
 	}
-	return m.WithChannels(ways...)
+	made := &madeMask{items, base, base.WithChannels(ways...)}
+	m.last.Store(made)
+	return made.masker
 }
 
 // Save creates a channel if seen is zero, and else replaces that version. build is given what is kept now.
