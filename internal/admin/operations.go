@@ -35,6 +35,8 @@ func (s *Server) register(a huma.API) {
 
 	handle(byHandler(a), "GET /overview", "Get the overview", s.overview, read)
 	handle(byHandler(a), "GET /routes", "List routes", s.listRoutes, read)
+	handle(byHandler(a), "GET /route-names", "List the names of routes", s.listRouteNames, read)
+	handle(byHandler(a), "GET /counts", "Count events", s.countEvents, read)
 	handle(byRoute(a), "GET /routes/{name}", "Get a route", s.getRoute, read)
 	handle(a, "PUT /routes/{name}", "Save a route", s.saveRoute)
 	handleRaw(a, "DELETE /routes/{name}", "Delete a route", s.deleteRoute)

@@ -8,11 +8,12 @@ import (
 	"github.com/hookonce/hookonce/internal/admin/api"
 	"github.com/hookonce/hookonce/internal/admin/report"
 	"github.com/hookonce/hookonce/internal/event"
+	"github.com/hookonce/hookonce/internal/operate/attention"
 	"github.com/hookonce/hookonce/internal/store"
 )
 
 type overviewInput struct {
-	Revealing
+	RouteSearch
 	Period string `query:"period" enum:"6h,24h,7d" default:"24h" doc:"What each route's history covers."`
 }
 
@@ -37,15 +38,28 @@ func (s *Server) overview(c *call, in *overviewInput) (api.Overview, error) {
 	for i := range survey.Routes {
 		total.Add(&survey.Routes[i].Counts)
 	}
+	routes, found := in.narrow(troubledFirst(survey, in.First))
 	view := api.Overview{
 		Now: survey.Now, Listen: cmp.Or(s.opts.FrontDoor, c.table.Config.Listen), Counts: report.Tally("", &total).Counts,
-		Routes: s.routeViews(c, survey.Routes), Storage: s.storageView(c, survey.Usage), Attention: []api.Attention{},
+		Routes: s.routeViews(c, routes), RoutesFound: found, Storage: s.storageView(c, survey.Usage), Attention: []api.Attention{},
 	}
 	for _, item := range survey.Items {
 		item.Message = c.text(item.Message)
 		view.Attention = append(view.Attention, api.Attention(item))
 	}
 	return view, s.addHistory(c, &view, in)
+}
+
+// troubledFirst keeps the routes' own order if there is room for all.
+func troubledFirst(survey *attention.Survey, room int) []*attention.Route {
+	troubled := map[string]bool{}
+	if room > 0 && len(survey.Routes) > room {
+		for _, item := range survey.Items {
+			troubled[item.Route] = true
+		}
+	}
+	return append(routesWhere(survey.Routes, func(route *attention.Route) bool { return troubled[route.Name] }),
+		routesWhere(survey.Routes, func(route *attention.Route) bool { return !troubled[route.Name] })...)
 }
 
 func (s *Server) storageView(c *call, usage store.Usage) api.Storage {
@@ -66,14 +80,18 @@ func (s *Server) storageView(c *call, usage store.Usage) api.Storage {
 func (s *Server) addHistory(c *call, view *api.Overview, in *overviewInput) error {
 	step, steps := in.steps()
 	start := view.Now.Truncate(step).Add(-step * time.Duration(steps-1))
-	histories := map[string]*api.History{}
-	for i := range view.Routes {
+	empty := func() *api.History {
 		series := func() []int64 { return make([]int64, steps) }
-		view.Routes[i].History = &api.History{
+		return &api.History{
 			Start: start, StepSeconds: int64(step.Seconds()),
 			Accepted: series(), Duplicate: series(), Rejected: series(), Filtered: series(), Refused: series(), Failed: series(),
 			Replaced: series(), RunsSaved: series(),
 		}
+	}
+	view.History = empty()
+	histories := map[string]*api.History{}
+	for i := range view.Routes {
+		view.Routes[i].History = empty()
 		histories[view.Routes[i].Name] = view.Routes[i].History
 	}
 	slots, err := s.store.History(c, start)
@@ -82,18 +100,25 @@ func (s *Server) addHistory(c *call, view *api.Overview, in *overviewInput) erro
 	}
 	for i := range slots {
 		slot := &slots[i]
-		history, at, n := histories[slot.Route], int(slot.Start.Sub(start)/step), &slot.Counts
-		if history == nil || at < 0 || at >= steps {
+		at := int(slot.Start.Sub(start) / step)
+		if at < 0 || at >= steps || !c.token.HasRoute(slot.Route) {
 			continue
 		}
-		history.Accepted[at] += n.Of(event.Pending) + n[event.ClassDelivered] + n[event.ClassFailed] + n[event.ClassUnknown] + n[event.ClassDiscarded]
-		history.Duplicate[at] += n[event.Duplicate]
-		history.Rejected[at] += n.Of(event.Rejected) - n[event.Duplicate]
-		history.Replaced[at] += n.Replaced()
-		history.RunsSaved[at] += n.RunsSaved()
-		history.Filtered[at] += n.Filtered()
-		history.Refused[at] += n[event.Unauthorized]
-		history.Failed[at] += n[event.ClassFailed] + n[event.ClassUnknown] + n.Of(event.Error)
+		addCounts(view.History, at, &slot.Counts)
+		if history := histories[slot.Route]; history != nil {
+			addCounts(history, at, &slot.Counts)
+		}
 	}
 	return err
+}
+
+func addCounts(history *api.History, at int, n *event.Counts) {
+	history.Accepted[at] += n.Of(event.Pending) + n[event.ClassDelivered] + n[event.ClassFailed] + n[event.ClassUnknown] + n[event.ClassDiscarded]
+	history.Duplicate[at] += n[event.Duplicate]
+	history.Rejected[at] += n.Of(event.Rejected) - n[event.Duplicate]
+	history.Replaced[at] += n.Replaced()
+	history.RunsSaved[at] += n.RunsSaved()
+	history.Filtered[at] += n.Filtered()
+	history.Refused[at] += n[event.Unauthorized]
+	history.Failed[at] += n[event.ClassFailed] + n[event.ClassUnknown] + n.Of(event.Error)
 }

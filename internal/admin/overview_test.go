@@ -57,6 +57,34 @@ func TestOverviewCountsAndCharts(t *testing.T) {
 	refused(t, f.as(fullToken, "GET /routes/none", ""), http.StatusNotFound, "none")
 }
 
+func TestPagesCanAskForOnlyTheRoutesThatTheyShow(t *testing.T) {
+	f := start(t)
+	f.settle("orders", `{"id":1}`, 200, "delivered")
+	f.settle("plain", "a", 400, "failed")
+	f.seed(1, func(_ int, e *event.Event, _ *event.Payload) { e.Route = "gone" })
+	names := func(routes []api.Route) (names []string) {
+		for _, route := range routes {
+			names = append(names, route.Name)
+		}
+		return names
+	}
+
+	overview := get[api.Overview](f, "/overview?first=1")
+	assert.Equal(t, []string{"plain"}, names(overview.Routes), "it needs attention")
+	assert.Equal(t, api.RoutesFound{Total: 3, Matched: 3}, overview.RoutesFound)
+	assert.Equal(t, []int64{2, 1}, []int64{sum(overview.History.Accepted), sum(overview.Routes[0].History.Accepted)})
+	assert.Equal(t, []string{"orders", "plain", "gone"}, names(get[api.Overview](f, "/overview?first=3").Routes))
+
+	found := get[api.Routes](f, "/routes?find=S.JS&configured=true")
+	assert.Equal(t, []string{"orders"}, names(found.Items))
+	assert.Equal(t, api.RoutesFound{Total: 2, Matched: 1}, found.RoutesFound)
+
+	assert.Equal(t, []api.RouteName{{Name: "orders", Origin: "file"}, {Name: "plain", Origin: "file"}, {Name: "gone", Removed: true}},
+		get[api.List[api.RouteName]](f, "/route-names").Items)
+	assert.Equal(t, overview.Counts, get[api.Counts](f, "/counts"))
+	assert.Equal(t, api.Counts{Failed: 1}, get[api.Counts](f, "/counts?route=plain"))
+}
+
 func TestAttentionComesMostUrgentFirst(t *testing.T) {
 	f := start(t)
 	assert.True(t, do[api.Route](f, "POST /routes/orders/pause", "").Paused)

@@ -23,27 +23,20 @@ func noSuchRoute(name string) error {
 	return refusal.New(refusal.NotFound, "there is no route %.100q", name)
 }
 
-func (s *Server) listRoutes(c *call, _ *noInput) (api.List[api.Route], error) {
-	routes, err := s.opts.Attention.Routes(c, c.table)
-	return list(s.routeViews(c, attention.RoutesWithin(routes, c.token.Routes)), ""), err
-}
-
 func (s *Server) getRoute(c *call, in *RoutePath) (api.Route, error) {
 	route, err := s.opts.Attention.Route(c, c.table, in.Name)
 	if route == nil {
 		return api.Route{}, cmp.Or(err, noSuchRoute(in.Name))
 	}
-	return s.routeView(c, route), err
+	return s.routeView(s.current(c), route), err
 }
 
-func (s *Server) routeViews(c *call, routes []attention.Route) []api.Route {
-	views := make([]api.Route, len(routes))
-	for i := range routes {
-		views[i] = s.routeView(c, &routes[i])
-	}
-	return views
+func (s *Server) routeViews(c *call, routes []*attention.Route) []api.Route {
+	c = s.current(c)
+	return convert(routes, func(route *attention.Route) api.Route { return s.routeView(c, route) })
 }
 
+// routeView needs a call that has been current since the route was read.
 func (s *Server) routeView(c *call, route *attention.Route) api.Route {
 	tally := report.Tally(route.Name, &route.Counts)
 	view := api.Route{
@@ -52,12 +45,12 @@ func (s *Server) routeView(c *call, route *attention.Route) api.Route {
 		Refusing: route.Refusals != nil, NoKey: route.Keyless, BacklogSince: route.BacklogSince,
 	}
 	if route.LastEvent != nil {
-		view.LastEvent = &s.summaries(c, []*event.Event{route.LastEvent})[0]
+		view.LastEvent = &s.currentSummaries(c, []*event.Event{route.LastEvent})[0]
 	}
 	if settings := route.Settings; settings != nil {
 		view.URL, view.Mode, view.Owner = s.publicURL(c)+cmp.Or(settings.Path, "/"), string(settings.Mode), settings.Owner
 		view.Origin, view.Version, view.Broken = originOf(settings.Version), settings.Version, settings.Broken != nil
-		view.Functions = convert(settings.Functions, func(f config.Function) string { return f.Name })
+		view.Functions = functionNames(settings.Functions)
 	}
 	if route.Settings != nil {
 		view.Schedules, _ = s.scheduleViews(c, route.Settings) // trouble with storage has an item of its own

@@ -58,9 +58,11 @@ var (
 var walks = map[string]walk{
 	"GET /session":  open,
 	"GET /builtins": open,
-	"GET /overview": {queries: []string{"period=7d"}},
+	"GET /overview": {queries: []string{"period=7d", "first=1", "find=e"}},
+	"GET /counts":   open,
 
-	"GET /routes":                   open,
+	"GET /routes":                   {queries: []string{"first=1", "find=e"}},
+	"GET /route-names":              open,
 	"GET /routes/{name}":            open,
 	"GET /routes/{name}/definition": open,
 	"GET /routes/{name}/versions":   open,

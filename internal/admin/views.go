@@ -34,7 +34,11 @@ func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 
 
 // summaries reads each duplicate's original, once, to compare their bodies.
 func (s *Server) summaries(c *call, events []*event.Event) []api.Event {
-	c = s.current(c)
+	return s.currentSummaries(s.current(c), events)
+}
+
+// currentSummaries is for a call that has been current since the events were read.
+func (s *Server) currentSummaries(c *call, events []*event.Event) []api.Event {
 	originals := map[event.ID]*event.Event{{}: nil}
 	for _, e := range events {
 		originals[e.ID] = e

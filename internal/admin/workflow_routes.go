@@ -57,7 +57,7 @@ func (s *Server) getWorkflowRoute(c *call, in *workflowRouteInput) (api.Workflow
 func (s *Server) workflowRouteView(c *call, route *routing.Route) (api.WorkflowRoute, error) {
 	view := api.WorkflowRoute{
 		Name: route.Name, URL: s.publicURL(c) + cmp.Or(route.Path, "/"), Pull: []string{}, Version: route.Version,
-		Functions: convert(route.Functions, func(f config.Function) string { return f.Name }),
+		Functions: functionNames(route.Functions),
 	}
 	for _, destination := range route.Destinations {
 		if destination.Pull {

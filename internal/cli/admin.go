@@ -151,6 +151,11 @@ func (r *remote) wait(d time.Duration) error {
 	}
 }
 
+// waitToAskAgain waits longer as the work on the server goes on, so that short work is seen to end at once.
+func (r *remote) waitToAskAgain(began time.Time) error {
+	return r.wait(min(5*time.Millisecond+time.Since(began)/8, 200*time.Millisecond))
+}
+
 // complete offers the shell what names returns, or nothing if the server does not answer at once.
 func (f *adminFlags) complete(names func(r *remote, args []string, typed string) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {

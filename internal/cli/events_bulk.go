@@ -15,8 +15,6 @@ import (
 	"github.com/hookonce/hookonce/internal/units"
 )
 
-const jobPoll = 200 * time.Millisecond
-
 func newBulkCommands(flags *adminFlags) []*cobra.Command {
 	jobs := &cobra.Command{
 		Use: "jobs", Short: "List recent bulk jobs", Args: cobra.NoArgs,
@@ -99,10 +97,10 @@ func remarkOnCount(p *printer, body *api.Bulk, count *api.BulkCount) {
 func runJob(r *remote, start *url.URL, body any, detach bool) error {
 	// An interrupt waits for the job's ID, without which the job could not be cancelled.
 	job, err := client.Call[api.Job](context.WithoutCancel(r), r.client, http.MethodPost, start, body)
-	id := job.ID
+	id, began := job.ID, time.Now()
 	for err == nil && !detach && job.State == api.JobRunning {
 		r.progress(job.Action, api.Progress{Done: job.Done + job.Skipped, Total: job.Total})
-		if err = r.wait(jobPoll); err == nil {
+		if err = r.waitToAskAgain(began); err == nil {
 			job, err = fetch[api.Job](r, client.Path("bulk", id))
 		}
 	}

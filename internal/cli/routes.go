@@ -39,7 +39,7 @@ func newRoutesCommand() *cobra.Command {
 }
 
 func routeNames(r *remote, _ []string, _ string) []string {
-	return namesAt(r, client.Path("routes"), func(route api.Route) string { return route.Name })
+	return namesAt(r, client.Path("route-names"), func(route api.RouteName) string { return route.Name })
 }
 
 func newPauseCommand(flags *adminFlags, verb, short string) *cobra.Command {

@@ -23,8 +23,9 @@ func newRunCommand(flags *adminFlags) *cobra.Command {
 
 func runSchedules(r *remote, args []string) error {
 	page, err := call[api.List[api.Schedule]](r, http.MethodPost, client.Path("routes", args[0], "run"), nil)
+	began := time.Now()
 	for err == nil && slices.ContainsFunc(page.Items, func(s api.Schedule) bool { return s.Running }) {
-		if err = r.wait(200 * time.Millisecond); err == nil {
+		if err = r.waitToAskAgain(began); err == nil {
 			page, err = fetch[api.List[api.Schedule]](r, client.Path("routes", args[0], "schedules"))
 		}
 	}

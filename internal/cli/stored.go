@@ -36,22 +36,22 @@ func askServer(cmd *cobra.Command, path string, missing error, fn func(*remote) 
 	return fmt.Errorf("%w\nNo running server could be asked for a stored route either: %s", missing, err.Error())
 }
 
-func storedRoutes(r *remote) ([]api.Route, error) {
-	page, err := fetch[api.List[api.Route]](r, client.Path("routes"))
-	return slices.DeleteFunc(page.Items, func(route api.Route) bool { return route.Origin != api.OriginStore }), err
+func storedRoutes(r *remote) ([]api.RouteName, error) {
+	page, err := fetch[api.List[api.RouteName]](r, client.Path("route-names"))
+	return slices.DeleteFunc(page.Items, func(route api.RouteName) bool { return route.Origin != api.OriginStore }), err
 }
 
 // findRoute returns the server's route of this name, or with none its only one.
 func findRoute(r *remote, name string) (api.Route, error) {
-	page, err := fetch[api.List[api.Route]](r, client.Path("routes"))
+	page, err := fetch[api.List[api.RouteName]](r, client.Path("route-names"))
 	if err != nil {
 		return api.Route{}, err
 	}
-	routes := slices.DeleteFunc(page.Items, func(route api.Route) bool { return route.Removed })
+	routes := slices.DeleteFunc(page.Items, func(route api.RouteName) bool { return route.Removed })
 	var names []string
 	for _, route := range routes {
 		if route.Name == name || name == "" && len(routes) == 1 {
-			return route, nil
+			return fetch[api.Route](r, client.Path("routes", route.Name))
 		}
 		names = append(names, route.Name)
 	}

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -306,12 +305,10 @@ func fillEveryField(t *testing.T, node *harness.Node, tab *browser.Tab) {
 	assert.Contains(t, written, "route.x-note")
 }
 
-var manyRoutes = flag.Int("routes", 60, "how many routes TestWebDrawsFewOfManyRoutes has; it logs how long each page takes")
-
 func TestWebDrawsFewOfManyRoutes(t *testing.T) {
 	t.Parallel()
 	node := startWebNode(t, harness.Setup{})
-	for i := range *manyRoutes {
+	for i := range 60 {
 		name := fmt.Sprintf("client-%04d", i)
 		node.Call("PUT", "/routes/"+name, `{"route": {"functions": ["dedupe"], "forward": "stdout"}}`, nil)
 		node.Accept("/"+name, "{}")
@@ -320,27 +317,13 @@ func TestWebDrawsFewOfManyRoutes(t *testing.T) {
 	tab := signIn(t, node, harness.Token, "/")
 	tab.SeeIn(".route:first-child", "client-0059") // it needs attention
 	assert.Len(t, strings.Split(tab.Text(".route h3"), "\n"), 25)
+	tab.SeeIn(".stats", "60")
 	tab.Fill("Find a route", "nt-0042")
-	assert.Equal(t, "client-0042", tab.Text(".route h3"))
+	tab.SeeIn(".route:only-child h3", "client-0042")
 	visitPage(tab, "/routes")
 	tab.Click("Show more")
 	tab.SeeIn("tbody", "client-0059")
 	visitPage(tab, "/report")
-	tab.Click(fmt.Sprintf("Show all %s routes", browser.Eval[string](tab, fmt.Sprintf("(%d).toLocaleString()", *manyRoutes))))
+	tab.Click("Show all 60 routes")
 	tab.SeeIn(".totals", "client-0059")
-
-	for _, path := range []string{"/", "/routes", "/routes/client-0042", "/setup?sender=stripe", "/events", "/functions", "/kv", "/report"} {
-		took := browser.Eval[float64](tab, fmt.Sprintf(`import("/static/js/router.js").then(async (router) => {
-			const times = [];
-			while (times.length < %d) {
-				const start = performance.now();
-				router.navigate(%q);
-				do await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
-				while (document.querySelector("[aria-busy], progress"));
-				times.push(performance.now() - start);
-			}
-			return times.sort((a, b) => a - b)[times.length >> 1];
-		})`, min(1+*manyRoutes/250, 5), path))
-		t.Logf("%-22s %4.0f ms, %d elements", path, took, browser.Eval[int](tab, `document.querySelectorAll("*").length`))
-	}
 }

@@ -7,9 +7,30 @@ type Overview struct {
 	Now       time.Time   `json:"now"`
 	Attention []Attention `json:"attention" nullable:"false" doc:"Most urgent first; empty when all is well."`
 	Counts    Counts      `json:"counts" doc:"Of all routes."`
-	Routes    []Route     `json:"routes" nullable:"false"`
-	Storage   Storage     `json:"storage"`
-	Listen    string      `json:"listen" doc:"The front door's address."`
+	History   *History    `json:"history" doc:"Of all routes."`
+	Routes    []Route     `json:"routes" nullable:"false" doc:"If there are more than first, those that need attention lead."`
+	RoutesFound
+	Storage Storage `json:"storage"`
+	Listen  string  `json:"listen" doc:"The front door's address."`
+}
+
+// RoutesFound says how many routes there are, in an answer that find and first can narrow.
+type RoutesFound struct {
+	Total   int `json:"total" doc:"How many routes there are."`
+	Matched int `json:"matched" doc:"How many of those match find."`
+}
+
+// Routes answers GET /routes, with the file's first.
+type Routes struct {
+	List[Route]
+	RoutesFound
+}
+
+// RouteName is an item of GET /route-names, which is quick however many routes there are.
+type RouteName struct {
+	Name    string `json:"name"`
+	Removed bool   `json:"removed,omitempty" doc:"It has left the configuration, and still has events."`
+	Origin  string `json:"origin,omitempty" enum:"file,store"`
 }
 
 // Attention is one thing for a person to look at. With Status set, GET /events?route=&status= lists its events.
@@ -34,7 +55,7 @@ type Storage struct {
 	RetentionSeconds int64  `json:"retention_seconds"`
 }
 
-// Counts holds a number of stored events for every status.
+// Counts holds a number of stored events for every status. It answers GET /counts.
 type Counts struct {
 	Rejected  int64 `json:"rejected"`
 	Answered  int64 `json:"answered"`
@@ -55,7 +76,7 @@ type Timing struct {
 	RunsSaved  int64 `json:"runs_saved" doc:"Those three, less one for each collected event."`
 }
 
-// Route answers GET /routes (a List, the file's first), GET /routes/{name}, and POST /routes/{name}/pause, /resume and
+// Route answers GET /routes/{name}, and POST /routes/{name}/pause, /resume and
 // /try-now, which take an optional Pause.
 type Route struct {
 	Name         string   `json:"name"`

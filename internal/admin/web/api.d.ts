@@ -438,7 +438,10 @@ declare namespace Api {
     now: string;
     attention: Attention[];
     counts: Counts;
+    history: History;
     routes: Route[];
+    total: number;
+    matched: number;
     storage: Storage;
     listen: string;
   }
@@ -549,6 +552,11 @@ declare namespace Api {
     schedules?: Schedule[];
     history?: History;
   }
+  interface RouteName {
+    name: string;
+    removed?: boolean;
+    origin?: "file" | "store";
+  }
   interface RouteVersion {
     version: number;
     at: string;
@@ -559,6 +567,12 @@ declare namespace Api {
     deleted?: boolean;
     route?: Record<string, unknown>;
     sources?: Record<string, string>;
+  }
+  interface Routes {
+    items: Route[];
+    next: string;
+    total: number;
+    matched: number;
   }
   interface Run {
     rerun_at?: string;

@@ -23,7 +23,7 @@ var update = flag.Bool("update", false, "rewrite api.d.ts")
 func TestDeclarationsMatchTheAPI(t *testing.T) {
 	declared := declarations{}
 	for _, root := range []any{
-		api.SaveRoute{}, api.Definition{}, api.RouteVersion{}, api.Builtins{}, api.TestSent{},
+		api.Routes{}, api.RouteName{}, api.SaveRoute{}, api.Definition{}, api.RouteVersion{}, api.Builtins{}, api.TestSent{},
 		api.ErasureCount{}, api.Backtest{}, api.FilledKeys{}, api.KeySuggestions{},
 		api.Token{}, api.AlertChannel{}, api.AlertTest{},
 		api.Session{}, api.Problem{}, api.Overview{}, api.Events{}, api.EventFilter{}, api.EventDetail{}, api.BulkCount{},

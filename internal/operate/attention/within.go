@@ -13,7 +13,7 @@ func (s *Survey) Within(routes event.RouteSet) *Survey {
 		return s
 	}
 	part := *s
-	part.Usage, part.Routes, part.Items = store.Usage{Full: s.Usage.Full}, RoutesWithin(s.Routes, routes), nil
+	part.Usage, part.Routes, part.Items = store.Usage{Full: s.Usage.Full}, routesWithin(s.Routes, routes), nil
 	if slices.ContainsFunc(s.Items, Item.StopsEveryRoute) {
 		part.Items = append(part.Items, ServerTrouble())
 	}
@@ -25,8 +25,7 @@ func (s *Survey) Within(routes event.RouteSet) *Survey {
 	return &part
 }
 
-// RoutesWithin returns those of the routes that are in the set.
-func RoutesWithin(all []Route, routes event.RouteSet) []Route {
+func routesWithin(all []Route, routes event.RouteSet) []Route {
 	return slices.DeleteFunc(slices.Clone(all), func(route Route) bool { return !routes.Has(route.Name) })
 }
 

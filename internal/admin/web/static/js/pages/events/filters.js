@@ -1,5 +1,6 @@
+import { get } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { number, shownName, sum } from "../../lib/format.js";
+import { number, shownName } from "../../lib/format.js";
 import { here, navigate } from "../../router.js";
 import { asOptions, linkRow, searchBox, select } from "../../ui/controls.js";
 import { icon } from "../../ui/icons.js";
@@ -26,11 +27,12 @@ export const filterOf = ({ route, status, reason, key, q, search, since, until }
 /**
  * How many events of the chosen routes need attention.
  * @param {Api.EventFilter} filter
- * @param {Api.Route[]} routes
+ * @param {AbortSignal} signal
  */
-export function countTroubled(filter, routes) {
-  const chosen = routes.filter((route) => !filter.route || route.name === filter.route);
-  return sum(chosen.map(({ counts }) => counts.unknown + counts.failed + counts.error));
+export async function countTroubled({ route }, signal) {
+  /** @type {Api.Counts} */
+  const { unknown, failed, error } = await get("/counts", signal, { route });
+  return unknown + failed + error;
 }
 
 /**
@@ -60,7 +62,7 @@ export function views(filter, troubled) {
 
 /**
  * @param {Params} params
- * @param {Api.Route[]} routes
+ * @param {Api.RouteName[]} routes
  */
 export function filterBar(params, routes) {
   /** @param {import("../../lib/api.js").Query} changes */

@@ -17,15 +17,15 @@ export async function eventsPage(visit) {
   const { params, signal, session } = visit;
   const filter = filterOf(params);
   const bulk = h("div", "row");
-  const [routes, jobs] = await Promise.all([get("/routes", signal), jobList(visit)]);
+  const [routes, troubled, jobs] = await Promise.all([get("/route-names", signal), countTroubled(filter, signal), jobList(visit)]);
   const list = eventList(visit, (matched, any) => {
     if (!mayActOnEvents(session) || matched === "id" || !any) return replace(bulk);
     if (!bulk.hasChildNodes()) replace(bulk, bulkButtons(filter, jobs.follow));
   });
   const tabs = h("div");
   const drawTabs = redrawing(tabs, (/** @type {number} */ troubled) => views(filter, troubled));
-  drawTabs(countTroubled(filter, routes.items));
-  poll(signal, 4000, async () => drawTabs(countTroubled(filter, (await get("/routes", signal)).items)));
+  drawTabs(troubled);
+  poll(signal, 4000, async () => drawTabs(await countTroubled(filter, signal)));
   await Promise.race([list.loaded, new Promise((resolve) => setTimeout(resolve, patience))]);
   return [
     pageHead("Events", "", bulk, session.access === "full" && erasePersonButton(jobs.follow), list.liveSwitch),

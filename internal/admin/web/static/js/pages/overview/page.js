@@ -8,7 +8,7 @@ import { notice, poll } from "../../ui/feedback.js";
 import { icon } from "../../ui/icons.js";
 import { card, pageHead, stat } from "../../ui/layout.js";
 import { eventsHref } from "../../ui/status.js";
-import { routeFinder, routesAtOnce } from "../routes/finder.js";
+import { routeFinder } from "../routes/finder.js";
 import { routeHref } from "../routes/links.js";
 import { addRouteButton, firstRun } from "../routes/list.js";
 import { series } from "./chart.js";
@@ -30,21 +30,25 @@ export async function overviewPage(visit) {
   const drawAttention = attentionList(parts.attention);
   const drawTotals = redrawing(parts.totals, totals);
   const drawStorage = redrawing(parts.storage, storage);
-  const finder = routeFinder(visit, (routes) => routes.map((route) => routeRow(route, isFull(session), refresh)));
+  const finder = routeFinder(visit, {
+    /** @param {{find: string, first: number}} query */
+    async ask(query) {
+      /** @type {Api.Overview} */
+      const overview = await get("/overview", signal, { ...query, period });
+      drawAttention(overview.attention);
+      drawTotals({ history: overview.history, counts: overview.counts });
+      if (seesServer(session)) drawStorage(overview.storage);
+      return overview;
+    },
+    routesOf: ({ routes }) => routes,
+    draw: (routes) => routes.map((route) => routeRow(route, isFull(session), refresh)),
+  });
+  /** @type {() => Promise<Api.Overview>} */
+  const refresh = finder.refresh;
 
-  async function refresh() {
-    /** @type {Api.Overview} */
-    const overview = await get("/overview", signal, { period });
-    drawAttention(overview.attention);
-    drawTotals(overview.routes);
-    finder.show(troubledFirst(overview));
-    if (seesServer(session)) drawStorage(overview.storage);
-    return overview;
-  }
-
-  const { routes, attention: trouble } = await refresh();
-  if (routes.length === 0) {
-    poll(signal, 3000, async () => (await refresh()).routes.length > 0 && reload());
+  const { total, attention: trouble } = await refresh();
+  if (total === 0) {
+    poll(signal, 3000, async () => (await refresh()).total > 0 && reload());
     parts.attention.className = "narrow";
     return h("div", "stack", trouble.length > 0 && parts.attention, h("div", "", await firstRun(visit)));
   }
@@ -54,16 +58,6 @@ export async function overviewPage(visit) {
     pageHead("Overview", "", linkRow("Period", links, "segments")),
     h("div", "stack", parts.attention, parts.totals, card("Routes", [finder.box, isFull(session) && addRouteButton("small")], finder.list), parts.storage),
   ];
-}
-
-/**
- * With more routes than are shown at once, those that need attention come first.
- * @param {Api.Overview} overview
- */
-function troubledFirst({ routes, attention }) {
-  const troubled = new Set(attention.map(({ route }) => route));
-  if (routes.length <= routesAtOnce) return routes;
-  return routes.toSorted((a, b) => Number(troubled.has(b.name)) - Number(troubled.has(a.name)));
 }
 
 /**
@@ -128,16 +122,16 @@ function attention(items, more) {
   );
 }
 
-/** @param {Api.Route[]} routes */
-function totals(routes) {
-  const since = routes[0]?.history?.start; // where the counts begin, so that each opens exactly its events
+/** @param {Pick<Api.Overview, "history" | "counts">} all */
+function totals({ history, counts }) {
+  const since = history.start; // where the counts begin, so that each opens exactly its events
   /** @param {(typeof series)[number]["name"]} name */
-  const total = (name) => sum(routes.flatMap((route) => route.history?.[name] ?? []));
+  const total = (name) => sum(history[name]);
   return [
     ...series
       .filter(({ name }) => name !== "runs_saved" || total(name) > 0)
       .map(({ name, label, filter }) => stat(label, number(total(name)), filter && eventsHref({ ...filter, since }), name)),
-    stat("Waiting now", number(sum(routes.map((route) => route.counts.pending))), eventsHref({ status: "pending" })),
+    stat("Waiting now", number(counts.pending), eventsHref({ status: "pending" })),
   ];
 }
 

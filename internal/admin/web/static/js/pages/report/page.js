@@ -24,8 +24,8 @@ export async function reportPage({ params, signal }) {
     until: params.until,
     window: params.window ?? "10m",
   };
-  /** @type {Api.List<Api.Route>} */
-  const { items: routes } = await get("/routes", signal);
+  /** @type {Api.List<Api.RouteName>} */
+  const { items: routes } = await get("/route-names", signal);
   const stopping = new AbortController();
   const meter = h("div", "row", progressBar("Report"), "Counting…");
   const content = h(

@@ -25,9 +25,6 @@ export async function firstRun({ session, signal }) {
 
 /** @type {import("../../router.js").Page} */
 export async function routesPage(visit) {
-  /** @type {Api.List<Api.Route>} */
-  const { items } = await get("/routes", visit.signal);
-  if (items.length === 0) return firstRun(visit);
   const unsaved = unsavedDrafts();
   /** @type {import("../../ui/layout.js").Column<Api.Route>[]} */
   const columns = [
@@ -47,8 +44,13 @@ export async function routesPage(visit) {
     { title: "Last event", cell: ({ last_event: last }) => last && eventLink(last.id, fromNow(last.received_at)), class: "nowrap" },
     { title: "Kept", cell: ({ origin, version }) => (origin === "file" ? "In the file" : `Version ${version}`), class: "nowrap" },
   ];
-  const finder = routeFinder(visit, (routes) => table("stacked", columns, routes));
-  finder.show(items.filter(({ removed }) => !removed));
+  const finder = routeFinder(visit, {
+    /** @type {(query: {find: string, first: number}) => Promise<Api.Routes>} */
+    ask: (query) => get("/routes", visit.signal, { ...query, configured: true }),
+    routesOf: ({ items }) => items,
+    draw: (routes) => table("stacked", columns, routes),
+  });
+  if ((await finder.refresh()).total === 0) return firstRun(visit);
   return [
     pageHead("Routes", "Each is a URL that you give to a sender.", finder.box, isFull(visit.session) && addRouteButton("primary")),
     h("div", "card", finder.list),

@@ -24,8 +24,8 @@ import { anySender, progress, senderChooser } from "./senders.js";
 /** @type {import("../../router.js").Page} */
 export async function setupPage({ params, signal, session }) {
   if (!isFull(session)) throw new Error("only the full token can add a route");
-  /** @type {[Api.Builtins, Api.List<Api.Route>]} */
-  const [described, { items: routes }] = await Promise.all([get("/builtins", signal), get("/routes", signal)]);
+  /** @type {[Api.Builtins, Api.List<Api.RouteName>]} */
+  const [described, { items: routes }] = await Promise.all([get("/builtins", signal), get("/route-names", signal)]);
   const builtin = described.items.find(({ name }) => name === params.sender);
   if (!builtin) return senderChooser(described, routes.length === 0);
 
@@ -73,7 +73,7 @@ const nameFault = (message) => new ApiError(422, message, "invalid", [{ location
 
 /**
  * @param {Api.Builtin} builtin
- * @param {Api.Route[]} routes
+ * @param {Api.RouteName[]} routes
  * @returns {Api.Definition}
  */
 function firstDefinition({ name: sender, sender: known, starter, sync }, routes) {
