@@ -48,7 +48,7 @@ func hasSecret(settings map[string]any) bool {
 func callsVerify(source string) bool {
 	for line := range strings.Lines(source) {
 		line = strings.TrimSpace(line)
-		if !strings.HasPrefix(line, "//") && !strings.HasPrefix(line, "--") && verifyCall.MatchString(line) {
+		if strings.Contains(line, "erify") && !strings.HasPrefix(line, "//") && !strings.HasPrefix(line, "--") && verifyCall.MatchString(line) {
 			return true
 		}
 	}
