@@ -15,14 +15,15 @@ import (
 )
 
 type bench struct {
-	binary  string
-	assets  string // this folder
-	scratch string
-	length  time.Duration
-	rounds  int
-	only    *regexp.Regexp
-	keep    string // where histories are kept for the next run
-	large   string // a prepared data folder, once there is one
+	binary   string
+	assets   string // this folder
+	scratch  string
+	length   time.Duration
+	rounds   int
+	only     *regexp.Regexp
+	keep     string // where histories are kept for the next run
+	database string // an empty one for search, in place of a folder
+	large    string // a prepared data folder, once there is one
 }
 
 func main() {
@@ -31,6 +32,7 @@ func main() {
 	flag.DurationVar(&b.length, "length", 15*time.Second, "of each run")
 	flag.IntVar(&b.rounds, "rounds", 3, "the median of this many runs is reported")
 	flag.StringVar(&b.keep, "keep", "", "an absolute folder in which the features' stored events are kept for the next run")
+	flag.StringVar(&b.database, "database", "", "the URL of an empty database in which to measure search")
 	only := flag.String("only", "", "measure only what matches this regular expression")
 	flag.Parse()
 	if err := b.run(*only); err != nil {
@@ -54,7 +56,7 @@ func (b *bench) run(only string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
-	for _, section := range []func() error{b.againstPeer, b.againstDefault, b.operations, b.features} {
+	for _, section := range []func() error{b.againstPeer, b.againstDefault, b.operations, b.search, b.features} {
 		if err := section(); err != nil {
 			return err
 		}

@@ -98,7 +98,7 @@ func (s *Server) scannedEvents(c *call, query search.Query, from string) (page a
 	if page.Matched != "" && len(hits) > 0 && hits[0].Event.Key.Name == query.Text {
 		page.Matched = "key"
 	}
-	page.Items, page.Next = s.hitSummaries(c, hits), cursor.String()
+	page.Items, page.Next, page.InsideWords = s.hitSummaries(c, hits), cursor.String(), cursor.InsideWords()
 	page.Progress = &api.Progress{Done: cursor.Examined, Total: cursor.Total}
 	return page, nil
 }

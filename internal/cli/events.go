@@ -5,6 +5,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -62,21 +64,54 @@ func makeEventList(cmd *cobra.Command, flags *adminFlags) {
 	filter := addFilterFlags(cmd, flags)
 	addPeriodFlags(cmd, &filter.Since, &filter.Until)
 	limit := cmd.Flags().UintP("limit", "n", 50, "how many; 0 for all")
+	wholeWord := cmd.Flags().BoolP("whole-word", "w", false, "do not search inside longer words, which reads every event")
 	cmd.RunE = flags.run(func(r *remote, args []string) error {
 		filter.Search = cmp.Or(strings.Join(args, ""), filter.Search)
-		found, err := collectPages[api.Event](r, eventsURL(filter), int(*limit))
+		printed, announced := 0, false
+		found, err := collectPagesUntil(r, eventsURL(filter), int(*limit), func(found *pages[api.Event]) bool {
+			if found.InsideWords && !*wholeWord && !r.json && !announced { // the rest can take a while
+				r.endProgress()
+				printEventTable(r.printer, found.Items)
+				printed, announced = len(found.Items), true
+				r.remark("%s as a whole word. Looking inside longer words, which --whole-word skips.", haveIt(printed))
+			}
+			return found.InsideWords && *wholeWord
+		})
 		if err != nil && len(found.Items) == 0 {
 			return err
 		}
-		return cmp.Or(r.show(found, func() { printEvents(r.printer, found) }), err) // an interrupted search shows its finds
+		if *wholeWord && filter.Search != "" {
+			keepWholeWords(&found)
+		}
+		return cmp.Or(r.show(found, func() { // an interrupted search shows its finds
+			printEventTable(r.printer, found.Items[printed:])
+			found.remarkOnEnd(r.printer, "event")
+		}), err)
 	})
 }
 
-func printEvents(p *printer, found pages[api.Event]) {
-	table(p, "ID RECEIVED ROUTE STATUS KEY DETAIL", found.Items, func(e api.Event) []any {
+func haveIt(events int) string {
+	switch events {
+	case 0:
+		return "No event has it"
+	case 1:
+		return "1 event has it"
+	default:
+		return strconv.Itoa(events) + " events have it"
+	}
+}
+
+func keepWholeWords(found *pages[api.Event]) {
+	found.Items = slices.DeleteFunc(found.Items, func(e api.Event) bool { return e.Match != nil && !e.Match.WholeWord })
+	if found.InsideWords {
+		found.Next, found.InsideWords = "", false
+	}
+}
+
+func printEventTable(p *printer, events []api.Event) {
+	table(p, "ID RECEIVED ROUTE STATUS KEY DETAIL", events, func(e api.Event) []any {
 		return []any{e.ID, e.ReceivedAt, e.Route, e.Class, shorten(e.Key), eventRemark(e)}
 	})
-	found.remarkOnEnd(p, "event")
 }
 
 func eventRemark(e api.Event) string {

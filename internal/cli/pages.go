@@ -13,11 +13,17 @@ const maxPage = 1000
 // pages is one or more pages of a list.
 type pages[T any] struct {
 	api.List[T]
-	Progress *api.Progress `json:"progress,omitempty"`
+	Progress    *api.Progress `json:"progress,omitempty"`
+	InsideWords bool          `json:"inside_words,omitempty"`
 }
 
 // collectPages follows cursors until it has limit items, or all if that is zero. With an error it returns what it has.
-func collectPages[T any](r *remote, u *url.URL, limit int) (found pages[T], err error) {
+func collectPages[T any](r *remote, u *url.URL, limit int) (pages[T], error) {
+	return collectPagesUntil(r, u, limit, func(*pages[T]) bool { return false })
+}
+
+// collectPagesUntil also ends when enough, which is asked between pages, says so.
+func collectPagesUntil[T any](r *remote, u *url.URL, limit int, enough func(*pages[T]) bool) (found pages[T], err error) {
 	defer r.endProgress()
 	found.Items = []T{}
 	for {
@@ -29,8 +35,8 @@ func collectPages[T any](r *remote, u *url.URL, limit int) (found pages[T], err 
 		if err != nil {
 			return found, err
 		}
-		found.Items, found.Next = append(found.Items, page.Items...), page.Next
-		if found.Next == "" || limit > 0 && len(found.Items) >= limit {
+		found.Items, found.Next, found.InsideWords = append(found.Items, page.Items...), page.Next, page.InsideWords
+		if found.Next == "" || limit > 0 && len(found.Items) >= limit || enough(&found) {
 			return found, nil
 		}
 		if page.Progress != nil {

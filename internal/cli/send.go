@@ -187,6 +187,6 @@ func printCopies(p *printer, ours []api.Event) {
 		}
 	}
 	p.line("")
-	printEvents(p, pages[api.Event]{List: api.List[api.Event]{Items: ours[:min(len(ours), shownEvents)]}})
+	printEventTable(p, ours[:min(len(ours), shownEvents)])
 	p.line("\nDuplicates: %d of %d", duplicates, len(ours))
 }

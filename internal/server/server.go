@@ -28,6 +28,7 @@ import (
 	"github.com/hookonce/hookonce/internal/ingress/intake"
 	"github.com/hookonce/hookonce/internal/ingress/schedule"
 	"github.com/hookonce/hookonce/internal/operate/attention"
+	"github.com/hookonce/hookonce/internal/operate/search"
 	"github.com/hookonce/hookonce/internal/routing"
 	"github.com/hookonce/hookonce/internal/routing/catalog"
 	"github.com/hookonce/hookonce/internal/routing/reload"
@@ -37,6 +38,7 @@ import (
 	"github.com/hookonce/hookonce/internal/store/embedded"
 	"github.com/hookonce/hookonce/internal/store/lease"
 	"github.com/hookonce/hookonce/internal/store/retention"
+	"github.com/hookonce/hookonce/internal/store/wordindex"
 )
 
 // requestGrace is how long requests in progress get at shutdown, before delivery stops and again after.
@@ -189,7 +191,11 @@ func (s *Server) keepStorageBounded(ctx context.Context) {
 		return config.Storage{Retention: s.Routes.Load().Config.Storage.Retention, MaxSize: s.options.Config.Storage.MaxSize}
 	})
 	keeper.Routes = func() []*config.Route { return s.Routes.Load().Config.Routes }
+	// The search index is built under the same lease, since each lease costs a database transactions of its own.
+	var indexing sync.WaitGroup
+	indexing.Go(func() { wordindex.NewBuilder(s.Store, search.Words).Run(ctx, s.Log) })
 	keeper.Run(ctx, s.Log)
+	indexing.Wait()
 }
 
 func (s *Server) runOnOneNode(name string, work func(context.Context)) {

@@ -19,10 +19,14 @@ const restartBudget = 20 * time.Second
 // Store is a Backend with transactions. Its Reader methods take no locks.
 type Store struct {
 	Reader
+	// HorizonGrace is how long it takes until every commit heeds a new horizon. All nodes must have the same.
+	HorizonGrace time.Duration
+
 	backend Backend
 	locks   kv.Locks
 	ids     event.IDs
 	formats formats
+	horizon horizon
 
 	watchers watchers
 	mirrors  Memo[map[string]kv.Entry]
@@ -30,7 +34,7 @@ type Store struct {
 
 // New returns a store that owns the backend.
 func New(backend Backend) *Store {
-	s := &Store{Reader: backend, backend: backend, watchers: watchers{stamps: map[string]*atomic.Uint64{}}}
+	s := &Store{Reader: backend, HorizonGrace: graceFor(backend), backend: backend, watchers: watchers{stamps: map[string]*atomic.Uint64{}}}
 	if feed, ok := backend.(Feed); ok {
 		feed.Follow(s.watchers.tellName)
 	}
@@ -63,6 +67,7 @@ func (s *Store) commit(fn func(tx *Tx) error, detached bool) (Receipt, error) {
 		receipt, err := s.attempt(tx, fn)
 		if !errors.Is(err, kv.ErrRestart) {
 			if err == nil {
+				s.flagIfStalled(tx)
 				tx.recycle()
 			}
 			return receipt, err
@@ -88,6 +93,9 @@ func (s *Store) attempt(tx *Tx, fn func(tx *Tx) error) (Receipt, error) {
 	tx.KV.Begin(s.backend, &s.locks, s.Now())
 	defer tx.KV.Release()
 	if err := tx.run(fn); err != nil {
+		return nil, err
+	}
+	if err := s.flagBelowHorizon(tx); err != nil {
 		return nil, err
 	}
 	receipt, err := s.backend.Commit(tx.finish())

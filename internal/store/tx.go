@@ -22,6 +22,7 @@ type Tx struct {
 	backend Backend
 	formats *formats
 	ids     *event.IDs
+	horizon *horizonReading // what its new events were held against
 	change  Change
 	first   [1]EventChange
 }

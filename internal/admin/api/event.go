@@ -29,6 +29,8 @@ type Events struct {
 	Matched  string    `json:"matched,omitempty" enum:"id,key,body" doc:"What search found first: an ID, an exact key, or else text."`
 	AsOf     time.Time `json:"as_of,omitzero" doc:"With progress: when this call began. Pass it as since to get what has arrived later."`
 	Progress *Progress `json:"progress,omitempty"`
+
+	InsideWords bool `json:"inside_words,omitempty" doc:"With search: every key and whole word has been given, and next looks only inside longer words."`
 }
 
 // Event is an event as lists show it.

@@ -312,6 +312,7 @@ declare namespace Api {
     matched?: "id" | "key" | "body";
     as_of?: string;
     progress?: Progress;
+    inside_words?: boolean;
   }
   interface Fate {
     outcome: "delivered" | "superseded" | "collected" | "stale" | "stopped";

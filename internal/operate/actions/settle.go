@@ -4,6 +4,7 @@ import (
 	"github.com/hookonce/hookonce/internal/delivery"
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/store"
+	"github.com/hookonce/hookonce/internal/store/wordindex"
 )
 
 func isUnknown(d *event.Delivery) bool { return d.Status == event.Unknown }
@@ -125,6 +126,9 @@ func erasePayload(tx *store.Tx, e *event.Event) error {
 	}
 	e.Erased = true
 	tx.SaveWithPayload(e, erased)
+	if err := wordindex.Forget(tx, e.ID); err != nil {
+		return err
+	}
 	return delivery.DropAnswer(tx, e.ID)
 }
 

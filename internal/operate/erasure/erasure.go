@@ -14,6 +14,7 @@ import (
 	"github.com/hookonce/hookonce/internal/operate/bulk"
 	"github.com/hookonce/hookonce/internal/operate/search"
 	"github.com/hookonce/hookonce/internal/store"
+	"github.com/hookonce/hookonce/internal/store/wordindex"
 	"github.com/hookonce/hookonce/kv"
 )
 
@@ -77,6 +78,9 @@ func (s *Service) Find(ctx context.Context, q Question) (*Findings, error) {
 
 // Confirm starts a job that erases exactly the events that Find counted, each only if it is unchanged.
 func (s *Service) Confirm(selection, by string) (job *bulk.Job, fresh bool, err error) {
+	if err := wordindex.ForgetDropped(s.Store); err != nil { // first, so that the job clears their pages from the files too
+		return nil, false, err
+	}
 	if job, fresh, err = s.Jobs.Confirm(selection, specFor(by)); err != nil {
 		return nil, false, err
 	}

@@ -88,6 +88,7 @@ func (f *finder) match(e *event.Event, stored *contents) (best Match) {
 			if found = excerpt(shown, shownFit, span); f.query.Trusted && shownFit != fit {
 				found = Match{Fit: fit}
 			}
+			found.Fit = min(found.Fit, fit) // masking the start of a word does not make a whole word of the rest
 		}
 		if found.Fit > best.Fit {
 			best = found

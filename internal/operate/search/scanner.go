@@ -1,7 +1,9 @@
 package search
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/oklog/ulid/v2"
@@ -19,12 +21,17 @@ const (
 
 // Scanner lets scans take turns a page at a time, so that any number of them use one core at most.
 type Scanner struct {
+	// FewEvents is the number of events up to which a search does without the index.
+	FewEvents int
+
 	store *store.Store
 	turn  chan struct{}
 }
 
 // New returns a scanner of the store.
-func New(s *store.Store) *Scanner { return &Scanner{store: s, turn: make(chan struct{}, 1)} }
+func New(s *store.Store) *Scanner {
+	return &Scanner{FewEvents: fewEvents, store: s, turn: make(chan struct{}, 1)}
+}
 
 // Each visits the events that the filter selects, until visit returns false. It reports whether it saw them all.
 // visit holds the turn, so it must not wait for a client; between, if not nil, is called between pages and may.
@@ -32,7 +39,7 @@ func (s *Scanner) Each(
 	ctx context.Context, filter store.Filter, visit func(*event.Event) bool, between func(),
 ) (finished bool, err error) {
 	for filter.Limit = pageSize; ; {
-		events, stopped, err := s.page(ctx, filter, visit)
+		events, stopped, err := s.page(ctx, visit, func() ([]*event.Event, error) { return s.store.Events(ctx, filter) })
 		if err != nil || stopped {
 			return false, err
 		}
@@ -46,28 +53,31 @@ func (s *Scanner) Each(
 	}
 }
 
-func (s *Scanner) page(
-	ctx context.Context, filter store.Filter, visit func(*event.Event) bool,
-) (events []*event.Event, stopped bool, err error) {
+func (s *Scanner) inTurn(ctx context.Context, work func() error) error {
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
+		return cmp.Or(work(), ctx.Err())
 	case <-ctx.Done():
-		return nil, false, ctx.Err()
+		return ctx.Err()
 	}
-	started := s.store.Now()
-	if events, err = s.store.Events(ctx, filter); err != nil {
-		return nil, false, err
-	}
-	for _, e := range events {
-		if ctx.Err() != nil || !visit(e) {
-			return nil, true, ctx.Err()
+}
+
+func (s *Scanner) page(
+	ctx context.Context, visit func(*event.Event) bool, list func() ([]*event.Event, error),
+) (events []*event.Event, stopped bool, err error) {
+	err = s.inTurn(ctx, func() (err error) {
+		started := s.store.Now()
+		if events, err = list(); err != nil {
+			return err
 		}
-	}
-	if len(events) == pageSize {
-		err = s.giveWay(ctx, started)
-	}
-	return events, false, err
+		stopped = slices.ContainsFunc(events, func(e *event.Event) bool { return ctx.Err() != nil || !visit(e) })
+		if stopped || len(events) < pageSize {
+			return nil
+		}
+		return s.giveWay(ctx, started)
+	})
+	return events, stopped, err
 }
 
 // giveWay rests, keeping the turn, if a request has arrived since the page was started.

@@ -1,4 +1,4 @@
-// Package search finds stored events by what no index answers, for lists and bulk actions alike, without crowding out intake.
+// Package search finds stored events by their text or reason, for lists and bulk actions alike, without crowding out intake.
 package search
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/store"
+	"github.com/hookonce/hookonce/internal/store/wordindex"
 )
 
 const (
@@ -45,17 +46,41 @@ type Page struct {
 	Last     event.ID // the last event that was examined
 	Examined int64
 	Finished bool
+
+	narrowed bool // the index may have passed over events
 }
 
 // Find returns the next hits in the filter's order. A page that is not Finished may have none.
 func (s *Scanner) Find(ctx context.Context, query Query) (Page, error) {
+	return s.find(ctx, query, Part)
+}
+
+// find may pass over events that the text fits less well than least.
+func (s *Scanner) find(ctx context.Context, query Query, least Fit) (_ Page, err error) {
 	f := finder{store: s.store, query: query}
+	var wanted wordindex.Wanted
 	if query.Text != "" {
 		f.text = NewText(query.Text)
+		wanted = f.text.words(least)
 	}
-	finished, err := s.Each(ctx, withoutReason(query.Filter), f.visit, nil)
+	filter := withoutReason(query.Filter)
+	if wanted != nil && query.Scope != Anywhere && filter.Key == "" {
+		if f.page.narrowed, err = s.worthNarrowing(ctx, filter); err != nil {
+			return Page{}, err
+		}
+	}
+	var finished bool
+	if f.page.narrowed {
+		finished, err = s.eachCandidate(ctx, filter, wanted, f.visit)
+	} else {
+		finished, err = s.Each(ctx, filter, f.visit, nil)
+	}
 	f.examine()
 	f.page.Finished = finished && !f.cut
+	// How many events the index spares depends on other routes' traffic and on masked words, so that is not told.
+	if f.page.narrowed && len(f.page.Hits) >= query.Filter.Limit {
+		f.page.Examined, f.page.Finished = int64(len(f.page.Hits)), false
+	}
 	return f.page, errors.Join(err, f.err)
 }
 

@@ -97,12 +97,12 @@ func standsAlone(data []byte, span Span) bool {
 	return !joined(last, after) && (!joined(before, first) || endsInSeparator(data[:span.Start]))
 }
 
-// joined reports whether two characters belong to one word. Chinese and Japanese put no space between words.
-func joined(a, b rune) bool {
-	inWord := func(r rune) bool {
-		return (unicode.IsLetter(r) || unicode.IsDigit(r)) && !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
-	}
-	return inWord(a) && inWord(b)
+// joined reports whether two characters belong to one word.
+func joined(a, b rune) bool { return inWord(a) && inWord(b) }
+
+// inWord reports whether a character joins its neighbours. Chinese and Japanese put no space between words.
+func inWord(r rune) bool {
+	return (unicode.IsLetter(r) || unicode.IsDigit(r)) && !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
 }
 
 // endsInSeparator reports whether data ends in the escape of a character that is not part of a word, as in %23 or \n.

@@ -15,6 +15,7 @@ import (
 	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/embedded/journal"
 	"github.com/hookonce/hookonce/internal/store/embedded/runs"
+	"github.com/hookonce/hookonce/internal/store/system"
 	"github.com/hookonce/hookonce/kv"
 	"github.com/hookonce/hookonce/kv/boltkv"
 )
@@ -220,6 +221,9 @@ func (s *salvager) apply(op operation, payload blobRef) error {
 
 func (s *salvager) writeKey(key kv.Key, entry []byte) error {
 	const batch = 500
+	if system.IsSearch(key.Store) { // it need not fit the events that are saved
+		return nil
+	}
 	key = kv.Key{Store: strings.Clone(key.Store), Name: strings.Clone(key.Name)}
 	if s.keys = append(s.keys, keyWrite{key, bytes.Clone(entry)}); len(s.keys) < batch {
 		return nil

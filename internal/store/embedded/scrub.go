@@ -9,7 +9,10 @@ import (
 
 	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/embedded/journal"
+	"github.com/hookonce/hookonce/internal/store/system"
 	"github.com/hookonce/hookonce/internal/wire"
+	"github.com/hookonce/hookonce/kv"
+	"github.com/hookonce/hookonce/kv/boltkv"
 )
 
 // scrubRest is how many times as long as its last copy took the index waits before it is copied for another erasure.
@@ -102,7 +105,8 @@ func (e *engine) scrubIndex(ctx context.Context, now time.Time) (declined, err e
 	return nil, nil
 }
 
-// inspectNextSegment marks a segment for the cleaner if it holds an earlier row of an erased event.
+// inspectNextSegment marks a segment for the cleaner if it holds an earlier row of an erased event, or a page that has left
+// the search index, which can have its words.
 func (e *engine) inspectNextSegment() error {
 	before := e.leftovers()
 	if err := e.journal.Latest().Wait(); err != nil {
@@ -128,10 +132,20 @@ func (e *engine) inspectNextSegment() error {
 	return nil
 }
 
+// stillHolds reports whether a key has the value of an encoded entry.
+func (e *engine) stillHolds(key kv.Key, encoded []byte) bool {
+	written, _ := boltkv.Decode(encoded)
+	now, found, _ := e.entry(key)
+	return found && bytes.Equal(now.Value, written.Value)
+}
+
 // holdsLeftover errs towards yes, since rewriting a segment is harmless.
 func (e *engine) holdsLeftover(file journal.Segment) bool {
 	found := errors.New("a leftover")
 	check := func(op operation, _ blobRef) error {
+		if op.kind == opKey && op.key.Store == system.SearchPages && len(op.value) > 0 && !e.stillHolds(op.key, op.value) {
+			return found
+		}
 		if op.kind != opEvent || !op.existed { // an event's first row goes with its payload
 			return nil
 		}

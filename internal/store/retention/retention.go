@@ -12,6 +12,7 @@ import (
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/clock"
+	"github.com/hookonce/hookonce/internal/store/wordindex"
 )
 
 const (
@@ -90,7 +91,7 @@ func (k *Keeper) dropNext(ctx context.Context, filter *store.Filter, choose func
 	}
 	more, last := len(page) == filter.Limit, page[len(page)-1].ID
 	if page = slices.DeleteFunc(page, func(e *event.Event) bool { return !choose(e) }); len(page) > 0 {
-		if err := k.store.Update(func(tx *store.Tx) error { return dropUnchanged(tx, page) }); err != nil {
+		if err := k.store.Update(func(tx *store.Tx) error { return k.dropUnchanged(tx, page) }); err != nil {
 			return false, err
 		}
 	}
@@ -99,7 +100,7 @@ func (k *Keeper) dropNext(ctx context.Context, filter *store.Filter, choose func
 }
 
 // dropUnchanged spares an event that somebody has acted on since it was listed.
-func dropUnchanged(tx *store.Tx, listed []*event.Event) error {
+func (k *Keeper) dropUnchanged(tx *store.Tx, listed []*event.Event) error {
 	ids := make([]event.ID, len(listed))
 	for i, seen := range listed {
 		ids[i] = seen.ID
@@ -107,6 +108,7 @@ func dropUnchanged(tx *store.Tx, listed []*event.Event) error {
 	if err := tx.Preload(ids); err != nil {
 		return err
 	}
+	var dropped []event.ID
 	for _, seen := range listed {
 		e, err := tx.Event(seen.ID)
 		switch {
@@ -117,9 +119,10 @@ func dropUnchanged(tx *store.Tx, listed []*event.Event) error {
 			if err := drop(tx, e); err != nil {
 				return err
 			}
+			dropped = append(dropped, e.ID)
 		}
 	}
-	return nil
+	return wordindex.NoteDropped(k.store, tx, dropped)
 }
 
 func inFlight(d event.Delivery) bool { return d.InFlight }

@@ -70,12 +70,12 @@ export function eventList({ params, signal }, drawn) {
         searchedAt ||= page.as_of ?? "";
         checkedAt ||= page.as_of ?? "";
         drawRows();
-        if (page.progress) replace(meter, progressBar("Search", page.progress), searched(page.progress));
+        if (page.progress) replace(meter, progressBar("Search", page.progress), searched(page, events));
       } while (page.next && events.length < wanted);
       drawEnd();
     } catch (error) {
       setLive(false);
-      const stopped = ["Stopped. ", page.progress && searched(page.progress)];
+      const stopped = ["Stopped. ", searched(page, events)];
       replace(status, isCancelled(error) ? h("span", "", stopped) : problem(error));
       replace(foot, h("div", "card-foot", button(isCancelled(error) ? "Go on searching" : "Try again", loadMore)));
     }
@@ -132,8 +132,18 @@ export function eventList({ params, signal }, drawn) {
   return { element: h("div", "card", newer, status, rows.element, foot), liveSwitch, loaded };
 }
 
-/** @param {Api.Progress} progress */
-const searched = ({ done, total }) => `Searched ${number(done)} of about ${count(total, "event")}.`;
+/**
+ * @param {Api.Events} page
+ * @param {Api.Event[]} events
+ */
+function searched({ progress, inside_words }, events) {
+  if (!progress) return "";
+  const extent = `${number(progress.done)} of about ${count(progress.total, "event")}.`;
+  if (!inside_words) return `Searched ${extent}`;
+  const whole = events.filter((event) => event.match?.whole_word).length;
+  const found = whole === 0 ? "No event has it" : `${count(whole, "event has", "events have")} it`;
+  return `${found} as a whole word. Looking inside longer words: ${extent}`;
+}
 
 /**
  * Says how a search was understood, and how far it went.
