@@ -190,6 +190,9 @@ func (h *Host) AllocateJSON(soFar int, text string) error {
 		return nil
 	}
 	length := soFar + len(text)
+	if len(text) < smallAllocation/2 { // counting its escapes would take longer than writing them, and they add little
+		return h.AllocateText(length)
+	}
 	for _, c := range bytesOf(text) {
 		switch {
 		case c == '"' || c == '\\' || c == '\n' || c == '\r' || c == '\t':

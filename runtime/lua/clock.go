@@ -114,7 +114,7 @@ func (s *script) time(state *lua.LState) int {
 		return push(state, lua.LNumber(s.host.Now().Unix()))
 	}
 	const required = -1
-	table := s.table(1)
+	table := state.CheckTable(1)
 	field := func(name string, fallback int) int {
 		value := state.GetField(table, name)
 		if value == lua.LNil && fallback != required {

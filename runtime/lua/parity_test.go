@@ -91,7 +91,7 @@ func TestEverydayCodeGivesWhatLuaGives(t *testing.T) {
 	requireSameAsLua(t, cases)
 }
 
-func TestRandomPatternsAndFormatsGiveWhatLuaGives(t *testing.T) {
+func TestRandomPatternsFormatsAndTextsGiveWhatLuaGives(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	some := func(least, most int, choices ...string) (text string) {
@@ -110,6 +110,13 @@ func TestRandomPatternsAndFormatsGiveWhatLuaGives(t *testing.T) {
 		cases = append(cases, fmt.Sprintf(`{(%q):find(%q, %d)}, (%[1]q):gsub(%[2]q, "<%%0%%1>")`, text, pattern, random.IntN(8)-3))
 		format := "%" + some(0, 2, "-", "+", " ", "0", "#") + some(0, 1, "1", "8", "12") + some(1, 1, ".0", ".2", ".9") + some(1, 1, "d", "x", "o", "f", "e", "g")
 		cases = append(cases, fmt.Sprintf(`(%q):format(%s)`, format, some(1, 1, "1", "-7", "255", "2.5", "-1234.5678", "123456789")))
+	}
+	for range 100 {
+		text := some(0, 30, "@", "A", "Z", "[", "`", "a", "z", "{", `\193`, `\218`, `\225`, `\250`, "é", "É")
+		digits := func() string { return some(0, 7, "0", "1", "3", "7", "9") }
+		format := "%" + some(0, 2, "-", "0") + some(0, 1, "3", "12") + some(1, 1, "d", "f", ".f", "..d", "123d", ".123f")
+		cases = append(cases, fmt.Sprintf(`("%s"):lower(), ("%[1]s"):upper(), tonumber(%q)`, text, digits()+some(0, 2, ".")+digits()),
+			fmt.Sprintf(`(%q):format(%s)`, format, some(1, 1, "0", "-7", "2.5", "-0.001")))
 	}
 	requireSameAsLua(t, cases)
 }
