@@ -145,10 +145,11 @@ func (e *engine) scopeOf(filter *store.Filter) scope {
 	for _, route := range e.totals.routes {
 		wanted := filter.HasRoute(route.name)
 		for class := event.Class(1); class < event.Classes; class++ {
+			// An empty class counts too, since a slot can move into it before it is looked at.
+			s.classes[route.number][class] = wanted && filter.Admits(class)
 			switch {
 			case route.counts[class] == 0:
-			case wanted && filter.Admits(class):
-				s.classes[route.number][class] = true
+			case s.classes[route.number][class]:
 				s.lists = append(s.lists, listName{route: route.name, class: class})
 			default:
 				s.everything = false

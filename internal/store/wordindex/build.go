@@ -3,6 +3,7 @@ package wordindex
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/store"
@@ -95,7 +96,7 @@ func (r *round) build(ctx context.Context, from, before event.ID, full bool) (en
 	if err != nil {
 		return from, err
 	}
-	return d.before, r.recount(ctx, &d.block)
+	return d.before, r.recount(ctx, d)
 }
 
 func (r *round) readEvents(ctx context.Context, d *draft) error {
@@ -138,19 +139,32 @@ func (r *round) readEachAlone(ctx context.Context, filter store.Filter, take fun
 	return nil
 }
 
-// recount notes the events that were dropped while the block was not there to count them.
-func (r *round) recount(ctx context.Context, b *block) error {
-	dropped := b.events
-	for _, err := range r.store.Scan(ctx, rangeOf(b.from, b.before)) {
+// recount notes the events that were dropped while the block was not there to count them. It also flags any that the block
+// lacks, as after a commit whose node failed before it could.
+func (r *round) recount(ctx context.Context, d *draft) error {
+	var missed []event.ID
+	dropped := d.events
+	for e, err := range r.store.Scan(ctx, rangeOf(d.from, d.before)) {
 		if err != nil {
 			return err
 		}
-		dropped--
+		if _, listed := slices.BinarySearchFunc(d.ids, e.ID, event.ID.Compare); listed {
+			dropped--
+		} else if len(missed) < eventsPerRead {
+			missed = append(missed, e.ID)
+		}
 	}
-	if dropped <= 0 {
+	if dropped == 0 && len(missed) == 0 {
 		return nil
 	}
-	return r.update(func(tx *store.Tx) error { return b.addDropped(tx, dropped) })
+	return r.update(func(tx *store.Tx) error {
+		for _, id := range missed {
+			if err := tx.Flag(id); err != nil {
+				return err
+			}
+		}
+		return d.addDropped(tx, dropped)
+	})
 }
 
 // clearFlags is for a range that has no block.
