@@ -25,6 +25,7 @@ type attempt struct {
 	address uint64 // see health
 	probe   bool
 	place   *place
+	claim   store.Receipt // nothing may be sent until it is durable
 
 	isPart      bool // of a split batch
 	claimedAt   time.Time
@@ -37,7 +38,9 @@ type attempt struct {
 
 func (d *dispatcher) work() {
 	for a := range d.jobs {
-		d.tryWithinMemory(a)
+		if a.claim.Wait() == nil {
+			d.tryWithinMemory(a)
+		}
 		d.ended <- a
 	}
 }

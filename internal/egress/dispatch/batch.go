@@ -24,7 +24,7 @@ type batch struct {
 	err     error // from the receipt
 }
 
-// commit submits a batch and hands it to awaitSyncs.
+// commit submits a batch and hands it to awaitSyncs, and its claims to the workers.
 func (d *dispatcher) commit(b *batch) (err error) {
 	ids := append(make([]event.ID, 0, len(b.due)+len(b.results)), b.due...)
 	for _, a := range b.results {
@@ -63,6 +63,10 @@ func (d *dispatcher) commit(b *batch) (err error) {
 	}
 	for ; d.workers < d.inFlight; d.workers++ {
 		d.goroutines.Go(d.work)
+	}
+	for _, a := range b.claims {
+		a.claim = b.receipt
+		d.jobs <- a // there is a worker for each
 	}
 	d.syncing++
 	d.batches <- b
@@ -135,27 +139,19 @@ func (d *dispatcher) claim(tx *store.Tx, b *batch) error {
 	return nil
 }
 
-// awaitSyncs starts each batch's attempts once their claims are durable.
+// awaitSyncs passes each batch on once its fate is known.
 func (d *dispatcher) awaitSyncs() {
 	for b := range d.batches {
-		if b.err = b.receipt.Wait(); b.err == nil {
-			for _, a := range b.claims {
-				d.jobs <- a
-			}
-		}
+		b.err = b.receipt.Wait()
 		d.synced <- b
 	}
 }
 
-// finish takes in a batch whose fate is known. If it failed, its results are recorded again and its claims are undone.
+// finish takes in a batch whose fate is known. If it failed, its results are recorded again; its claims come back untried.
 func (d *dispatcher) finish(b *batch) {
 	d.syncing--
 	if b.err != nil {
-		d.inFlight -= len(b.claims)
-		for _, a := range b.claims {
-			a.place.end()
-		}
-		d.results = append(append(d.results, b.results...), b.claims...)
+		d.results = append(d.results, b.results...)
 		d.storedHealth = health{}
 		d.storageFailed(context.Background(), b.err)
 		return

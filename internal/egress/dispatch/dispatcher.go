@@ -34,8 +34,8 @@ const (
 // dispatcher serves a queue for one term of its lease. Only run's goroutine touches its fields, apart from the channels
 // and backend.
 //
-// Each turn commits one batch: the results that have come in, and claims for the slots that they free. When the batch is
-// durable its claims go to the workers, whose results come back for a later turn.
+// Each turn commits one batch: the results that have come in, and claims for the slots that they free. The claims go to
+// the workers, who wait until the batch is durable, and whose results come back for a later turn.
 type dispatcher struct {
 	*queue
 	lease *lease.Lease
