@@ -12,6 +12,8 @@ import (
 	"net/http"
 	"syscall"
 	"time"
+
+	"github.com/hookonce/hookonce/internal/socket"
 )
 
 const (
@@ -25,7 +27,7 @@ var errClosedFirst = NotSent(errors.New("the destination closed the connection b
 
 // conn is one connection, used by one request at a time.
 type conn struct {
-	socket    socket
+	socket    countingSocket
 	stream    net.Conn // socket, or TLS over it
 	limit     io.LimitedReader
 	reader    *bufio.Reader
@@ -34,14 +36,14 @@ type conn struct {
 	idleSince time.Time
 }
 
-// socket counts the bytes that the kernel has taken.
-type socket struct {
+// countingSocket counts the bytes that the kernel has taken.
+type countingSocket struct {
 	net.Conn
 	raw     syscall.RawConn
 	written int
 }
 
-func (s *socket) Write(b []byte) (int, error) {
+func (s *countingSocket) Write(b []byte) (int, error) {
 	n, err := s.Conn.Write(b)
 	s.written += n
 	return n, err
@@ -49,7 +51,7 @@ func (s *socket) Write(b []byte) (int, error) {
 
 func newConn(tcp *net.TCPConn) (*conn, error) {
 	raw, err := tcp.SyscallConn()
-	c := &conn{socket: socket{Conn: tcp, raw: raw}}
+	c := &conn{socket: countingSocket{Conn: socket.Quick(tcp), raw: raw}}
 	c.stream, c.limit.R = &c.socket, &c.socket
 	c.reader = bufio.NewReader(&c.limit)
 	return c, err

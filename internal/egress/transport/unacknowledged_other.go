@@ -3,4 +3,4 @@
 package transport
 
 // unacknowledged is zero where the system does not tell, so that a close that crosses a request counts as a lost answer.
-func (*socket) unacknowledged() int { return 0 }
+func (*countingSocket) unacknowledged() int { return 0 }
