@@ -57,16 +57,20 @@ func (s Step) dropAnswer() error {
 	return DropAnswer(s.Tx, s.Event.ID)
 }
 
-// keepAnswer stores how a sync delivery ended, with the destination's reply if there is one.
-func (s Step) keepAnswer(reply *event.Reply) error {
+// keepAnswer stores how a sync delivery ended, with the destination's reply if there is one. A nil caller is read from
+// the stored request.
+func (s Step) keepAnswer(reply *event.Reply, caller *Caller) error {
 	if !s.Event.Sync {
 		return nil
 	}
-	payload, err := s.Tx.Payload(s.Event)
-	if err != nil {
-		return err
+	if caller == nil {
+		payload, err := s.Tx.Payload(s.Event)
+		if err != nil {
+			return err
+		}
+		caller = new(CallerOf(s.Event.ID, &payload.Request))
 	}
-	answer := Answer{Caller: CallerOf(s.Event.ID, &payload.Request), Status: s.Status, ExternalID: s.ExternalID}
+	answer := Answer{Caller: *caller, Status: s.Status, ExternalID: s.ExternalID}
 	if reply != nil {
 		answer.Reply = *reply
 	}
@@ -90,5 +94,5 @@ func (s Step) keepOverruledAnswer(result *Result) error {
 	if s.Status == event.Pending {
 		return nil
 	}
-	return s.keepAnswer(result.Reply)
+	return s.keepAnswer(result.Reply, result.Caller)
 }

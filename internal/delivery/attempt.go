@@ -16,6 +16,7 @@ type Result struct {
 	Ticket        uint64
 	RetryAfter    time.Duration // the least wait that the destination asked for
 	Reply         *event.Reply  // for a sync event, the answer, if there was one
+	Caller        *Caller       // for a sync event, if it is known without reading the request again
 	early         bool          // see ClaimEarly
 }
 
@@ -110,7 +111,7 @@ func (s Step) Settle(result *Result, destination *config.Destination) error {
 	if result.Outcome == event.Unknown {
 		s.Due = s.Tx.Now().Add(Backoff(destination.Retry, 1))
 	}
-	return s.keepAnswer(result.Reply)
+	return s.keepAnswer(result.Reply, result.Caller)
 }
 
 // retry queues the next attempt, or gives up when the budget is spent.
@@ -149,7 +150,7 @@ func (s Step) leaveToCaller(note string, reply *event.Reply) error {
 	if reply != nil && reply.Status < http.StatusBadRequest {
 		reply = nil // it would look like success, as n8n's start-up page does
 	}
-	return s.keepAnswer(reply)
+	return s.keepAnswer(reply, nil)
 }
 
 // Backoff is the wait after the given number of tries: it doubles from Initial up to Max, less up to a fifth at random.

@@ -104,7 +104,7 @@ func (s Step) ResolveDelivered(externalID, note string) error {
 	if err := s.Close(event.Delivered, note); err != nil {
 		return err
 	}
-	return s.keepAnswer(nil)
+	return s.keepAnswer(nil, nil)
 }
 
 // ResolveUnsent queues an unknown delivery again on a reconcile function's word. Unlike Restart it draws on the retry

@@ -97,7 +97,7 @@ func (d *dispatcher) try(a *attempt) {
 		result.RetryAfter = outcome.RetryAfter(&response.Reply, d.store.Now(), target.Retry.Initial)
 	}
 	if a.sync {
-		result.Reply = syncreply.Keep(response)
+		result.Reply, result.Caller = syncreply.Keep(response), new(delivery.CallerOf(a.id, &payload.Request))
 	}
 }
 
