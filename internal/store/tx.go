@@ -98,7 +98,8 @@ func (tx *Tx) Save(e *event.Event) {
 	change.Saved = !change.Added
 }
 
-// SaveWithPayload is Save, and also replaces the event's payload.
+// SaveWithPayload is Save, and also replaces the event's payload. The event must be Erased or have an action on record,
+// by which a dispatcher knows that a request in its memory no longer holds.
 func (tx *Tx) SaveWithPayload(e *event.Event, payload *event.Payload) {
 	tx.Save(e)
 	tx.find(e.ID).Payload = payload

@@ -21,6 +21,8 @@ const (
 type Notice struct {
 	Name  string       // the route whose events have changed, the system store whose keys have, or Anything
 	Event *event.Event // the route's event, if this process changed it; only to be read, and not kept
+	// Added is the Event's payload, if the event is new. It is not to be kept either, but its requests' contents never change.
+	Added *event.Payload
 }
 
 // OfRoutes reports whether the notice may be about events.
@@ -98,7 +100,11 @@ func (w *watchers) tellChange(change *Change) {
 	defer w.mu.RUnlock()
 	for i := range change.Events {
 		if e := &change.Events[i]; e.Added || e.Saved || e.Dropped {
-			w.tell(Notice{e.Event.Route, e.Event})
+			notice := Notice{Name: e.Event.Route, Event: e.Event}
+			if e.Added {
+				notice.Added = e.Payload
+			}
+			w.tell(notice)
 		}
 	}
 	told := ""

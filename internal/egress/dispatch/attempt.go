@@ -27,7 +27,9 @@ type attempt struct {
 	place   *place
 	claim   store.Receipt // nothing may be sent until it is durable
 
-	isPart      bool // of a split batch
+	isPart      bool    // of a split batch
+	asAdded     bool    // never tried or acted on; only an action replaces a payload
+	arrival     arrival // zero if the payload must be read
 	claimedAt   time.Time
 	followsA502 bool
 	failedFirst time.Time // when the event was first tried, if this is a retry
@@ -41,6 +43,7 @@ func (d *dispatcher) work() {
 		if a.claim.Wait() == nil {
 			d.tryWithinMemory(a)
 		}
+		a.arrival = arrival{}
 		d.ended <- a
 	}
 }
@@ -61,7 +64,11 @@ func (d *dispatcher) tryWithinMemory(a *attempt) {
 
 // try makes the attempt. It leaves the result without an outcome if the trouble is ours and nothing was sent.
 func (d *dispatcher) try(a *attempt) {
-	payload, err := d.store.Payload(a.id)
+	var err error
+	payload := &event.Payload{Request: a.arrival.request, Changed: a.arrival.changed}
+	if a.arrival.size == 0 {
+		payload, err = d.store.Payload(a.id)
+	}
 	if errors.Is(err, store.ErrUnavailable) {
 		return
 	} else if err != nil {

@@ -64,6 +64,7 @@ func (d *dispatcher) commit(b *batch) (err error) {
 	for ; d.workers < d.inFlight; d.workers++ {
 		d.goroutines.Go(d.work)
 	}
+	d.arrivals.handTo(b.claims, time.Now())
 	for _, a := range b.claims {
 		a.claim = b.receipt
 		d.jobs <- a // there is a worker for each
@@ -131,6 +132,7 @@ func (d *dispatcher) claim(tx *store.Tx, b *batch) error {
 				id: id, key: step.Event.Key.Name, sync: step.Event.Sync, size: step.Event.BodySize,
 				view: d.view, address: d.health.address, probe: probe, result: result,
 				isPart: !step.Event.Parent.IsZero(), claimedAt: now, failedFirst: failedFirst,
+				asAdded:     last == nil && len(step.Event.Actions) == 0 && !step.Event.Erased,
 				followsA502: last != nil && last.Status == http.StatusBadGateway,
 			}
 			b.claims = append(b.claims, &attempts[i])

@@ -19,6 +19,8 @@ const (
 	// maxSyncing is how many of a dispatcher's commits may await the disk. Many share one sync, and a slot whose commit
 	// had to wait for the next would be idle meanwhile.
 	maxSyncing = 32
+	// worthwhileBatch is how many results are committed without waiting for more.
+	worthwhileBatch = 8
 	// maxBytesInFlight bounds the bodies that a dispatcher holds. It is each one's own, so that none can hold up another.
 	maxBytesInFlight = 32 << 20
 	// storageRetry is the pause after storage has failed, and stopGrace how long a stopping dispatcher keeps trying.
@@ -86,12 +88,14 @@ func (d *dispatcher) run(ctx context.Context) (rested bool) {
 		close(d.batches)
 		close(d.jobs)
 		d.goroutines.Wait()
+		d.arrivals.forget()
 	}()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	timer := time.NewTimer(longestSleep)
 	defer timer.Stop()
 	for ctx.Err() == nil && d.refresh() {
+		d.arrivals.age(time.Now())
 		next := d.turn(ctx, true)
 		if d.mayRest(ctx) {
 			return true
@@ -122,7 +126,9 @@ func (d *dispatcher) run(ctx context.Context) (rested bool) {
 
 // gather lets whatever is ready to run go first, so that one commit serves all the results and events that it brings.
 func (d *dispatcher) gather() {
-	runtime.Gosched()
+	if len(d.results) < worthwhileBatch {
+		runtime.Gosched()
+	}
 	if len(d.ended) > 0 {
 		d.collect(<-d.ended)
 	}

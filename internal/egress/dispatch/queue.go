@@ -31,6 +31,7 @@ type queue struct {
 	newUnknown signal // there may be something new to reconcile
 	running    atomic.Bool
 	blocked    atomic.Bool // as in its last outlook
+	arrivals   arrivals
 
 	// These outlast a dispatcher. They are run's while the queue is running, and otherwise look's.
 	clock       clock
@@ -46,7 +47,7 @@ func (s *Service) newQueue(name store.Queue) *queue {
 	}
 	return &queue{
 		Service: s, name: name, log: log, clock: newClock(s.store.Now()),
-		queued: newSignal(), changed: newSignal(), newUnknown: newSignal(),
+		queued: newSignal(), changed: newSignal(), newUnknown: newSignal(), arrivals: arrivals{held: &s.arrivalBytes},
 	}
 }
 

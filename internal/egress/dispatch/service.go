@@ -59,6 +59,8 @@ type Service struct {
 	starting *semaphore.Weighted
 	began    time.Time // of Run
 
+	arrivalBytes atomic.Int64 // held by all queues
+
 	mu     sync.RWMutex
 	queues map[string][]*queue // by route, those that have held anything
 }

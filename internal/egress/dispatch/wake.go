@@ -20,7 +20,7 @@ func (s *Service) notice(n store.Notice) {
 	case n.OfStore(system.Controls):
 		s.Reload()
 	case n.Event != nil:
-		s.noticeEvent(n.Event)
+		s.noticeEvent(n.Event, n.Added)
 	case n.OfRoutes():
 		s.mu.RLock()
 		defer s.mu.RUnlock()
@@ -37,7 +37,7 @@ func (s *Service) notice(n store.Notice) {
 	}
 }
 
-func (s *Service) noticeEvent(e *event.Event) {
+func (s *Service) noticeEvent(e *event.Event, added *event.Payload) {
 	for i := range e.Deliveries {
 		d := &e.Deliveries[i]
 		if !d.Queued && !d.InFlight && d.Status != event.Unknown {
@@ -46,6 +46,7 @@ func (s *Service) noticeEvent(e *event.Event) {
 		switch q := s.find(store.Queue{Route: e.Route, Destination: d.Destination}); {
 		case q != nil && q.running.Load():
 			if d.Queued && !d.InFlight {
+				q.arrivals.offer(e.ID, added)
 				q.queued.send()
 			}
 		case q == nil || !q.blocked.Load() || d.InFlight || d.Status == event.Unknown:
