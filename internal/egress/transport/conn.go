@@ -32,8 +32,10 @@ type conn struct {
 	limit     io.LimitedReader
 	reader    *bufio.Reader
 	out       []byte
-	writtenAt time.Time // when the request's last byte was; valid once the writing has ended
-	idleSince time.Time
+	writtenAt time.Time  // when the request's last byte was; valid once the writing has ended
+	writing   chan error // set while a large body is being written
+	writeErr  error
+	idleSince time.Time // zero until it has been used
 }
 
 // countingSocket counts the bytes that the kernel has taken.
@@ -82,7 +84,11 @@ func (c *conn) exchange(request *Request, to *origin, deadline time.Time) (respo
 		return nil, false, NotSent(err)
 	}
 	c.socket.written, c.limit.N = 0, maxHead
-	finishWrite := c.write(request.Body)
+	if c.idleSince.IsZero() {
+		c.write(request.Body)
+	} else if !c.writeIfOpen(request.Body, deadline) {
+		return nil, false, errClosedFirst
+	}
 
 	// The answer is read even after a failed write: a server may refuse a request without reading all of it.
 	_, firstErr := c.reader.Peek(1)
@@ -91,14 +97,14 @@ func (c *conn) exchange(request *Request, to *origin, deadline time.Time) (respo
 		response, reusable, err = c.readAnswer(request)
 	}
 	if err != nil {
-		_ = finishWrite(true)
+		_ = c.finishWrite(true)
 		if c.socket.written == 0 || errors.Is(firstErr, io.EOF) && c.socket.unacknowledged() >= c.socket.written {
 			// An orderly close acknowledges all that its sender had received, and this one acknowledged nothing.
 			err = errClosedFirst
 		}
 		return nil, false, err
 	}
-	writeErr := finishWrite(response.Status >= http.StatusMultipleChoices)
+	writeErr := c.finishWrite(response.Status >= http.StatusMultipleChoices)
 	response.Waited = max(answeredAt.Sub(c.writtenAt), time.Nanosecond)
 	return response, reusable && writeErr == nil, nil
 }
@@ -119,16 +125,14 @@ func (c *conn) readAnswer(request *Request) (response *Response, reusable bool, 
 }
 
 // write sends the head in c.out and the body. A large body goes in the background, so that an early answer is seen.
-// The function that it returns waits for the writing to end, after cutting it short if asked to.
-func (c *conn) write(body []byte) func(interrupt bool) error {
+func (c *conn) write(body []byte) {
 	if len(body) <= smallBody {
 		c.out, c.writtenAt = append(c.out, body...), time.Now()
-		if _, err := c.stream.Write(c.out); err != nil {
-			return func(bool) error { return err }
-		}
-		return func(bool) error { return nil }
+		_, c.writeErr = c.stream.Write(c.out)
+		return
 	}
 	done := make(chan error, 1)
+	c.writing = done
 	go func() {
 		_, err := c.stream.Write(c.out)
 		if err == nil {
@@ -137,10 +141,15 @@ func (c *conn) write(body []byte) func(interrupt bool) error {
 		c.writtenAt = time.Now()
 		done <- err
 	}()
-	return func(interrupt bool) error {
+}
+
+// finishWrite waits for the writing to end, after cutting it short if asked to.
+func (c *conn) finishWrite(interrupt bool) error {
+	if c.writing != nil {
 		if interrupt {
 			_ = c.stream.SetWriteDeadline(time.Unix(1, 0))
 		}
-		return <-done
+		c.writeErr, c.writing = <-c.writing, nil
 	}
+	return c.writeErr
 }

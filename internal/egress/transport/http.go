@@ -73,11 +73,11 @@ func (h *HTTP) exchange(ctx context.Context, to *origin, c *conn, request *Reque
 	return response, err
 }
 
-// take returns the origin and, if it has one, a connection that still looks open.
+// take returns the origin and, if it has one, a connection that has not rested too long.
 func (h *HTTP) take(name string, now time.Time) (*origin, *conn, error) {
 	for {
 		to, c, err := h.pop(name)
-		if c == nil || now.Sub(c.idleSince) < maxIdle && c.stillOpen() {
+		if c == nil || now.Sub(c.idleSince) < maxIdle {
 			return to, c, err
 		}
 		c.abort()

@@ -329,3 +329,41 @@ func TestSendsThroughAnHTTPProxy(t *testing.T) {
 		assert.Equal(t, want, [2]string{string(response.Body), <-seen})
 	}
 }
+
+func TestAConnectionIsUsedAgainAfterAnEarlierRequestsDeadline(t *testing.T) {
+	t.Parallel()
+	origin, _, requests := closesWhenIdle(t)
+	to, _, err := client(t).take(origin, time.Now())
+	require.NoError(t, err)
+	deadline := time.Now().Add(20 * time.Second)
+	c, err := to.dial(t.Context(), deadline)
+	require.NoError(t, err)
+	defer c.abort()
+	c.idleSince = time.Now()
+	require.NoError(t, c.stream.SetDeadline(time.Unix(1, 0)))
+	for range 2 {
+		response, reusable, err := c.exchange(post(origin), to, deadline)
+		require.NoError(t, err)
+		assert.True(t, reusable && string(response.Body) == "ok")
+	}
+	assert.EqualValues(t, 2, requests.Load())
+}
+
+func TestTimeOutHoldsOnAConnectionThatIsUsedAgain(t *testing.T) {
+	t.Parallel()
+	var answered atomic.Bool
+	h, request := client(t), post(listen(t, func(c net.Conn, r *bufio.Reader) {
+		for readRequest(r) {
+			if !answered.Swap(true) {
+				_, _ = io.WriteString(c, ok)
+			}
+		}
+	}))
+	request.Timeout = time.Hour
+	_, err := h.Send(t.Context(), request)
+	require.NoError(t, err)
+	request.Timeout = time.Second
+	_, err = h.Send(t.Context(), request)
+	require.ErrorIs(t, err, os.ErrDeadlineExceeded)
+	assert.NotErrorIs(t, err, ErrNotSent)
+}
