@@ -1,6 +1,6 @@
 // Package boltkv keeps KV entries in bbolt, under a Layer of recent writes that is folded in from time to time.
 //
-// Each store is a bucket in "keys", with its number of keys as the bucket's sequence. The "expiry" bucket lists the keys to
+// Each store is a runs.Table in "keys", with its number of keys as the bucket's sequence. The "expiry" bucket lists the keys to
 // look at when a coarse time has passed; a listed key that has since been rewritten is simply left alone.
 package boltkv
 

@@ -50,7 +50,7 @@ func indexExpiry(tx *bbolt.Tx, store string, expiring map[int64][][]byte) error 
 }
 
 // Sweep deletes a bounded number of expired keys, and reports whether it found any to look at.
-func Sweep(view, update Transact, now time.Time) (swept bool, err error) {
+func Sweep(view Transact, w Writer, now time.Time) (swept bool, err error) {
 	var listings [][]byte
 	byStore := map[string][][]byte{}
 	err = view(func(tx *bbolt.Tx) error {
@@ -78,17 +78,18 @@ func Sweep(view, update Transact, now time.Time) (swept bool, err error) {
 	}
 	for store, names := range byStore {
 		slices.SortFunc(names, bytes.Compare)
-		err := editStore(update, store, names, func(e *storeEdit, name []byte) error {
-			if entry, err := Unseal(name, e.stored(name)); err != nil || isLive(entry, now) {
-				return nil // a damaged entry stays, for verify to report
+		err := editStore(w, store, slices.CompactFunc(names, bytes.Equal), func(e *storeEdit, name []byte) {
+			stored := e.take(name)
+			// A damaged entry stays, for verify to report.
+			if entry, err := Unseal(name, stored); err != nil || isLive(entry, now) {
+				e.put(name, stored)
 			}
-			return e.delete(name)
 		})
 		if err != nil {
 			return false, err
 		}
 	}
-	return true, update(func(tx *bbolt.Tx) error {
+	return true, w.Update(func(tx *bbolt.Tx) error {
 		for _, key := range listings {
 			if err := tx.Bucket(expiryBucket).Delete(key); err != nil {
 				return err

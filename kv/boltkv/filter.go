@@ -31,8 +31,8 @@ func NewFilter(tx *bbolt.Tx, count int64) (*Filter, error) {
 	f := &Filter{seed: maphash.MakeSeed(), words: make([]uint64, words)}
 	stores := tx.Bucket(keysBucket)
 	return f, stores.ForEachBucket(func(store []byte) error {
-		cursor, salt := stores.Bucket(store).Cursor(), maphash.Bytes(f.seed, store)
-		for name, _ := cursor.First(); name != nil; name, _ = cursor.Next() {
+		salt := maphash.Bytes(f.seed, store)
+		for name := range tableOf(tx, string(store)).From(nil) {
 			word, bits := f.place(salt, maphash.Bytes(f.seed, name))
 			*word |= bits
 			f.added++
@@ -55,17 +55,14 @@ func (f *Filter) MayHold(key kv.Key) bool {
 	return atomic.LoadUint64(word)&bits == bits
 }
 
-// add must come before the key is written. It reports whether the key may be there already.
-func (f *Filter) add(store string, name []byte) (mayHold bool) {
+// add must come before the key is written.
+func (f *Filter) add(store string, name []byte) {
 	if f == nil {
-		return true
+		return
 	}
-	word, bits := f.place(maphash.String(f.seed, store), maphash.Bytes(f.seed, name))
-	if atomic.OrUint64(word, bits)&bits == bits {
-		return true
+	if word, bits := f.place(maphash.String(f.seed, store), maphash.Bytes(f.seed, name)); atomic.OrUint64(word, bits)&bits != bits {
+		f.added++
 	}
-	f.added++
-	return false
 }
 
 // place gives a key five bits of one word, so that a look-up costs one cache miss.

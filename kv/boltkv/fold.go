@@ -9,7 +9,9 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"github.com/hookonce/hookonce/kv"
 	"github.com/hookonce/hookonce/kv/arena"
+	"github.com/hookonce/hookonce/kv/runs"
 )
 
 // pagesPerTx bounds the pages that one transaction rewrites, each of which takes about 12 KiB of heap until it commits.
@@ -18,21 +20,35 @@ const pagesPerTx = 3000
 // Transact runs fn in a transaction, as bbolt's View and Update do.
 type Transact func(fn func(tx *bbolt.Tx) error) error
 
+// Writer is how entries get into bbolt.
+type Writer struct {
+	Update Transact
+	Runs   runs.Size
+}
+
 // Fold writes the layer into bbolt in name order, over as many transactions as keep memory bounded. Doing so again after an
 // interruption is harmless. Entries that have expired by now are not written. The filter, if there is one, is told of
 // every key.
-func (l *Layer) Fold(update Transact, filter *Filter, now time.Time) error {
+func (l *Layer) Fold(w Writer, filter *Filter, now time.Time) error {
+	var sealed []byte
 	for store, s := range l.stores {
-		err := editStore(update, store, l.inNameOrder(s.slots), func(e *storeEdit, next rankedSlot) error {
-			w := write{l.bytes.Bytes(next.name), l.bytes.Bytes(next.entry)}
-			if !isLive(w.entry, now) {
-				return e.delete(w.name)
+		for _, slot := range s.slots { // in a loop of its own, the filter's cache misses overlap
+			if slot.entry.Len() > 0 {
+				filter.add(store, l.bytes.Bytes(slot.name))
 			}
-			var old []byte
-			if filter.add(store, w.name) {
-				old = e.stored(w.name)
+		}
+		err := editStore(w, store, l.inNameOrder(s.slots), func(e *storeEdit, next rankedSlot) {
+			name, entry := l.bytes.Bytes(next.name), l.bytes.Bytes(next.entry)
+			old, expires := e.take(name), expiryOf(entry)
+			if entry == nil || !(kv.Entry{Expires: expires}).LiveAt(now) {
+				return
 			}
-			return e.put(w, old, now)
+			if !expires.IsZero() && (old == nil || !expires.Equal(expiryOf(old))) {
+				at := sweepTime(expires, now)
+				e.expiring[at] = append(e.expiring[at], name)
+			}
+			sealed = AppendSealed(sealed[:0], name, entry)
+			e.put(name, sealed)
 		})
 		if err != nil {
 			return err
@@ -74,28 +90,27 @@ func (l *Layer) inNameOrder(slots []slot) []rankedSlot {
 
 // storeEdit changes one store within one transaction, and keeps its count and the expiry index in step.
 type storeEdit struct {
-	bucket   *bbolt.Bucket
-	cursor   *bbolt.Cursor
+	editor   *runs.Editor
 	count    uint64
 	expiring map[int64][][]byte // names, by when to look at them
-	sealed   arena.Arena
 }
 
-func editStore[T any](update Transact, store string, items []T, edit func(*storeEdit, T) error) error {
+// editStore takes items whose names rise.
+func editStore[T any](w Writer, store string, items []T, edit func(*storeEdit, T)) error {
 	for len(items) > 0 {
-		err := update(func(tx *bbolt.Tx) error {
+		err := w.Update(func(tx *bbolt.Tx) error {
 			stores := tx.Bucket(keysBucket)
 			bucket, err := stores.CreateBucketIfNotExists([]byte(store))
 			if err != nil {
 				return err
 			}
-			bucket.FillPercent = 0.8
-			e := storeEdit{bucket: bucket, cursor: bucket.Cursor(), count: bucket.Sequence(), expiring: map[int64][][]byte{}}
+			e := storeEdit{runs.Table{Bucket: bucket}.Edit(w.Runs), bucket.Sequence(), map[int64][][]byte{}}
 			for done := 0; len(items) > 0 && (done%256 != 0 || pagesTouched(tx) < pagesPerTx); done++ {
-				if err := edit(&e, items[0]); err != nil {
-					return err
-				}
+				edit(&e, items[0])
 				items = items[1:]
+			}
+			if err := e.editor.Close(); err != nil {
+				return err
 			}
 			if e.count == 0 {
 				return stores.DeleteBucket([]byte(store))
@@ -117,30 +132,17 @@ func pagesTouched(tx *bbolt.Tx) int64 {
 	return stats.GetNodeCount()
 }
 
-// stored returns the name's sealed entry or nil, and leaves the cursor on it.
-func (e *storeEdit) stored(name []byte) []byte {
-	if found, entry := e.cursor.Seek(name); bytes.Equal(found, name) {
-		return entry
+// take removes a key and returns its sealed entry, or nil.
+func (e *storeEdit) take(name []byte) []byte {
+	sealed := e.editor.Take(name)
+	if sealed != nil {
+		e.count--
 	}
-	return nil
+	return sealed
 }
 
-func (e *storeEdit) put(w write, old []byte, now time.Time) error {
-	if old == nil {
-		e.count++
-	}
-	if expires := expiryOf(w.entry); !expires.IsZero() && !expires.Equal(expiryOf(old)) {
-		at := sweepTime(expires, now)
-		e.expiring[at] = append(e.expiring[at], w.name)
-	}
-	_, room := e.sealed.Alloc(len(w.entry) + checksumSize)
-	return e.bucket.Put(w.name, AppendSealed(room[:0], w.name, w.entry))
-}
-
-func (e *storeEdit) delete(name []byte) error {
-	if e.stored(name) == nil {
-		return nil
-	}
-	e.count--
-	return e.cursor.Delete()
+// put follows take.
+func (e *storeEdit) put(name, sealed []byte) {
+	e.count++
+	e.editor.Put(name, sealed)
 }

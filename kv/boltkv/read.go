@@ -9,6 +9,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/hookonce/hookonce/kv"
+	"github.com/hookonce/hookonce/kv/runs"
 )
 
 var (
@@ -25,15 +26,15 @@ func Create(tx *bbolt.Tx) error {
 
 // Get returns the encoded entry, valid until the transaction ends, or nil.
 func Get(tx *bbolt.Tx, key kv.Key) ([]byte, error) {
-	bucket := tx.Bucket(keysBucket).Bucket([]byte(key.Store))
-	if bucket == nil {
-		return nil, nil
-	}
 	name := []byte(key.Name)
-	return Unseal(name, bucket.Get(name))
+	return Unseal(name, tableOf(tx, key.Store).Get(name))
 }
 
-// Stores returns the bucket that holds a bucket of sealed entries for each store.
+func tableOf(tx *bbolt.Tx, store string) runs.Table {
+	return runs.Table{Bucket: tx.Bucket(keysBucket).Bucket([]byte(store))}
+}
+
+// Stores returns the bucket that holds a runs.Table of sealed entries for each store.
 func Stores(tx *bbolt.Tx) *bbolt.Bucket { return tx.Bucket(keysBucket) }
 
 // Counts returns the number of keys in each store.
@@ -84,15 +85,10 @@ func Merge(tx *bbolt.Tx, r kv.Range, now time.Time, layers []Page) (items []kv.I
 }
 
 func storedPage(tx *bbolt.Tx, r kv.Range) (Page, error) {
-	bucket := tx.Bucket(keysBucket).Bucket([]byte(r.Store))
-	if bucket == nil {
-		return nil, nil
-	}
 	var page Page
 	prefix := []byte(r.Prefix)
-	cursor := bucket.Cursor()
-	for name, sealed := cursor.Seek(firstName(r)); name != nil && len(page) < r.Limit; name, sealed = cursor.Next() {
-		if !bytes.HasPrefix(name, prefix) {
+	for name, sealed := range tableOf(tx, r.Store).From(firstName(r)) {
+		if len(page) == r.Limit || !bytes.HasPrefix(name, prefix) {
 			break
 		}
 		entry, err := Unseal(name, sealed)

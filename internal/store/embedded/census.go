@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/store"
+	"github.com/hookonce/hookonce/kv/runs"
 )
 
 // digest stands for a set of keys, in any order.
@@ -89,7 +90,7 @@ func (v *verifier) checkLists(want map[listName]digest) {
 	lists, found := v.tx.Bucket(listsBucket), map[string]digest{}
 	_ = lists.ForEachBucket(func(name []byte) error { // the function does not fail
 		var d digest
-		for key := range listTable(lists.Bucket(name)).From(nil) {
+		for key := range (runs.Table{Bucket: lists.Bucket(name)}).From(nil) {
 			d = d.with(key)
 		}
 		if d.count > 0 {

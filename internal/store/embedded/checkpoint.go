@@ -8,6 +8,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/hookonce/hookonce/kv/boltkv"
+	"github.com/hookonce/hookonce/kv/runs"
 )
 
 // checkpoint folds the active layer into bbolt while commits go on into a new one. The caller holds Backend.upkeep.
@@ -22,11 +23,11 @@ func (e *engine) checkpoint(now time.Time) error {
 	if err := l.lastBatch.Wait(); err != nil {
 		return err
 	}
-	if err := l.keys.Fold(e.index.update, e.filter, now); err != nil {
+	if err := l.keys.Fold(e.keyWriter(), e.filter, now); err != nil {
 		return err
 	}
 	err := e.index.update(func(tx *bbolt.Tx) error {
-		return errors.Join(foldEvents(tx, l), foldPostings(tx, l.postings), foldHistory(tx, l.history),
+		return errors.Join(foldEvents(tx, l, e.packed(runs.HalfPage)), foldPostings(tx, l.postings), foldHistory(tx, l.history),
 			tx.Bucket(metaBucket).Put(totalsKey, l.totals))
 	})
 	if err != nil {
@@ -42,6 +43,10 @@ func (e *engine) checkpoint(now time.Time) error {
 	e.folded = foldedState{l.mark, l.indexBytes, used, keyCounts}
 	clear(e.skipTo)
 	return nil
+}
+
+func (e *engine) keyWriter() boltkv.Writer {
+	return boltkv.Writer{Update: e.index.update, Runs: e.packed(runs.QuarterPage)}
 }
 
 // renewFilter builds the key filter once traffic is heavy enough to repay reading every key, and again when it is worn.

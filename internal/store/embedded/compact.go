@@ -111,7 +111,7 @@ func (e *engine) compactIndex(ctx context.Context, now time.Time, progress func(
 		return nil, err
 	}
 	for more := true; more; {
-		if more, err = boltkv.Sweep(e.index.view, e.index.update, now); err != nil {
+		if more, err = boltkv.Sweep(e.index.view, e.keyWriter(), now); err != nil {
 			return nil, err
 		}
 		more = more && ctx.Err() == nil && e.checkSlack() == nil

@@ -92,6 +92,37 @@ func TestAFolderKeepsItsFormatUntilAFeatureNeedsANewerOne(t *testing.T) {
 	require.Equal(t, "2", formatAfterRequiring(store.Format2))
 }
 
+func TestAnEarlierFormatGetsNoRunsAndKeepsEverythingOnceRaised(t *testing.T) {
+	t.Parallel()
+	f, _ := usedFolder(t, 0)
+	editIndex(f, func(tx *bbolt.Tx) error { return tx.Bucket([]byte("meta")).Put([]byte("format"), []byte("2")) })
+	valuesAfterAdding := func(format store.Format, first int) (events, keys int) {
+		f.open()
+		require.NoError(t, f.RaiseFormat(format))
+		for i := first; i < 100; i += 2 {
+			f.add(fmt.Sprintf("key-%04d", i), "body")
+		}
+		want := f.state()
+		require.NoError(t, f.Close())
+		f.open()
+		require.Equal(t, want, f.state())
+		findings, err := f.Verify(t.Context(), noProgress)
+		require.NoError(t, err)
+		require.Empty(t, findings.Problems)
+		require.NoError(t, f.Close())
+		editIndex(f, func(tx *bbolt.Tx) error {
+			events, keys = tx.Bucket([]byte("events")).Stats().KeyN, tx.Bucket([]byte("keys")).Bucket([]byte(keyStore)).Stats().KeyN
+			return nil
+		})
+		return events, keys
+	}
+	events, keys := valuesAfterAdding(store.Format2, 0)
+	require.Equal(t, []int{50, 50}, []int{events, keys})
+	events, keys = valuesAfterAdding(store.Format3, 1)
+	require.Less(t, events, 60, "the new events share values")
+	require.Less(t, keys, 10, "the old keys are packed with the new ones between them")
+}
+
 func TestANewerFormatIsRefused(t *testing.T) {
 	t.Parallel()
 	f, _ := usedFolder(t, 1)

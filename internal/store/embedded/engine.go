@@ -9,6 +9,7 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/embedded/journal"
 	"github.com/hookonce/hookonce/kv/boltkv"
 )
@@ -20,6 +21,7 @@ type engine struct {
 	journal *journal.Journal
 	nudge   chan<- struct{} // asks for maintenance
 	opened  time.Time
+	format  store.Format // guarded by Backend.upkeep
 	// replaced is set before a successor is opened.
 	replaced atomic.Bool
 
@@ -75,6 +77,7 @@ func (e *engine) load(keep journal.Position) error {
 		return err
 	}
 	err = e.index.view(func(tx *bbolt.Tx) (err error) {
+		e.format = formatOf(tx)
 		e.totals, e.folded.mark, err = storedTotals(tx)
 		return err
 	})

@@ -5,27 +5,18 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/hookonce/hookonce/internal/store"
-	"github.com/hookonce/hookonce/internal/store/embedded/runs"
 	"github.com/hookonce/hookonce/kv/boltkv"
+	"github.com/hookonce/hookonce/kv/runs"
 )
 
-// runSize makes no runs in a folder that an earlier version can still open.
-func runSize(tx *bbolt.Tx) int {
-	if formatOf(tx) < store.Format3 {
-		return 0
-	}
-	return runs.PackedSize
-}
-
 // foldEvents writes a layer's rows, and moves each event between the lists.
-func foldEvents(tx *bbolt.Tx, l *layer) error {
+func foldEvents(tx *bbolt.Tx, l *layer, size runs.Size) error {
 	order := make([]*slot, len(l.slots))
 	for i := range l.slots {
 		order[i] = &l.slots[i]
 	}
 	slices.SortFunc(order, func(a, b *slot) int { return a.id.Compare(b.id) })
-	events, lists := eventsTable(tx).Edit(runSize(tx)), listEdits{}
+	events, lists := eventsTable(tx).Edit(size), listEdits{}
 	var sealed []byte
 	for _, s := range order {
 		old, err := unsealRow(s.id[:], events.Take(s.id[:]))
@@ -43,7 +34,7 @@ func foldEvents(tx *bbolt.Tx, l *layer) error {
 	if err := events.Close(); err != nil {
 		return err
 	}
-	return lists.apply(tx)
+	return lists.apply(tx, size)
 }
 
 // listEdits gathers changes so that each list gets them in order. It goes by route number.
@@ -96,10 +87,10 @@ func (l *editedList) add(edit listEdit) {
 	l.edits = append(l.edits, edit)
 }
 
-func (all listEdits) apply(tx *bbolt.Tx) error {
+func (all listEdits) apply(tx *bbolt.Tx, size runs.Size) error {
 	for _, lists := range all {
 		for _, list := range *lists {
-			if err := list.apply(tx); err != nil {
+			if err := list.apply(tx, size); err != nil {
 				return err
 			}
 		}
@@ -107,13 +98,13 @@ func (all listEdits) apply(tx *bbolt.Tx) error {
 	return nil
 }
 
-func (l *editedList) apply(tx *bbolt.Tx) error {
+func (l *editedList) apply(tx *bbolt.Tx, size runs.Size) error {
 	bucket, err := tx.Bucket(listsBucket).CreateBucketIfNotExists(l.name.key())
 	if err != nil {
 		return err
 	}
 	slices.SortFunc(l.edits, func(a, b listEdit) int { return a.compare(b.listItem) })
-	editor := listTable(bucket).Edit(runSize(tx))
+	editor := runs.Table{Bucket: bucket}.Edit(size)
 	var key []byte
 	for _, edit := range l.edits {
 		key = edit.appendKey(key[:0])

@@ -9,6 +9,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/hookonce/hookonce/internal/store"
+	"github.com/hookonce/hookonce/kv/runs"
 )
 
 func checkFormat(tx *bbolt.Tx) error {
@@ -38,6 +39,14 @@ func putFormat(tx *bbolt.Tx, format store.Format) error {
 	return tx.Bucket(metaBucket).Put(formatKey, []byte(strconv.Itoa(int(format))))
 }
 
+// packed makes no runs in a folder that an earlier version can still open.
+func (e *engine) packed(size runs.Size) runs.Size {
+	if e.format < store.Format3 {
+		return runs.Unpacked
+	}
+	return size
+}
+
 // Format is what the folder is marked with.
 func (b *Backend) Format() (found store.Format, err error) {
 	err = b.engine.Load().index.view(func(tx *bbolt.Tx) error {
@@ -54,6 +63,10 @@ func (b *Backend) RaiseFormat(format store.Format) error {
 		return err
 	}
 	return unavailable(b.withUpkeep(func(e *engine, _ time.Time) error {
-		return e.index.update(func(tx *bbolt.Tx) error { return putFormat(tx, format) })
+		err := e.index.update(func(tx *bbolt.Tx) error { return putFormat(tx, max(format, e.format)) })
+		if err == nil {
+			e.format = max(format, e.format)
+		}
+		return err
 	}))
 }

@@ -22,9 +22,9 @@ import (
 	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/embedded/disk"
 	"github.com/hookonce/hookonce/internal/store/embedded/journal"
-	"github.com/hookonce/hookonce/internal/store/embedded/runs"
 	"github.com/hookonce/hookonce/internal/wire"
 	"github.com/hookonce/hookonce/kv/boltkv"
+	"github.com/hookonce/hookonce/kv/runs"
 )
 
 // The index's buckets, beside those of boltkv. Numbers in keys are big-endian.
@@ -265,13 +265,7 @@ func (n listName) key() []byte {
 }
 
 func (n listName) table(tx *bbolt.Tx) runs.Table {
-	return listTable(tx.Bucket(listsBucket).Bucket(n.key()))
+	return runs.Table{Bucket: tx.Bucket(listsBucket).Bucket(n.key())}
 }
 
-func listTable(bucket *bbolt.Bucket) runs.Table {
-	return runs.Table{Bucket: bucket, Width: 8 + len(event.ID{})}
-}
-
-func eventsTable(tx *bbolt.Tx) runs.Table {
-	return runs.Table{Bucket: tx.Bucket(eventsBucket), Width: len(event.ID{})}
-}
+func eventsTable(tx *bbolt.Tx) runs.Table { return runs.Table{Bucket: tx.Bucket(eventsBucket)} }

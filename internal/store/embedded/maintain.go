@@ -132,7 +132,7 @@ func (e *engine) checkpointDue() bool {
 }
 
 func (e *engine) sweep(now time.Time) error {
-	swept, err := boltkv.Sweep(e.index.view, e.index.update, now)
+	swept, err := boltkv.Sweep(e.index.view, e.keyWriter(), now)
 	if err != nil || !swept {
 		return err
 	}

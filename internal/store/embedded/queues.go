@@ -12,7 +12,7 @@ import (
 
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/store"
-	"github.com/hookonce/hookonce/internal/store/embedded/runs"
+	"github.com/hookonce/hookonce/kv/runs"
 )
 
 // Due implements store.Queues.

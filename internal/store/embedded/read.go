@@ -12,9 +12,9 @@ import (
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/embedded/journal"
-	"github.com/hookonce/hookonce/internal/store/embedded/runs"
 	"github.com/hookonce/hookonce/kv"
 	"github.com/hookonce/hookonce/kv/boltkv"
+	"github.com/hookonce/hookonce/kv/runs"
 )
 
 // Every read looks at the layers first and bbolt second. A checkpoint in between moves data the same way, so none is missed.
@@ -132,8 +132,10 @@ func indexedRow(events runs.Table, id event.ID) (row, error) {
 
 func unsealRow(key, stored []byte) (row, error) {
 	r, err := boltkv.Unseal(key, stored)
-	if err != nil || r != nil && !row(r).valid() {
-		return nil, fmt.Errorf("%w: event %s fails its checksum", errIndexDamaged, event.ID(key))
+	if err != nil || r != nil && (len(key) != len(event.ID{}) || !row(r).valid()) {
+		var id event.ID
+		copy(id[:], key)
+		return nil, fmt.Errorf("%w: event %s fails its checksum", errIndexDamaged, id)
 	}
 	return r, nil
 }

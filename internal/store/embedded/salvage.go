@@ -14,10 +14,10 @@ import (
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/embedded/journal"
-	"github.com/hookonce/hookonce/internal/store/embedded/runs"
 	"github.com/hookonce/hookonce/internal/store/system"
 	"github.com/hookonce/hookonce/kv"
 	"github.com/hookonce/hookonce/kv/boltkv"
+	"github.com/hookonce/hookonce/kv/runs"
 )
 
 // Salvaged is what Salvage could and could not copy.
@@ -105,16 +105,12 @@ func (s *salvager) readIndex(read func(tx *bbolt.Tx) error) {
 // eachIndexed visits the keys and rows that pass their checksums, and counts the gaps between them.
 func (s *salvager) eachIndexed(visitKey func(kv.Key, []byte), visitRow func(event.ID, row)) {
 	s.readIndex(func(tx *bbolt.Tx) error {
-		events := eventsTable(tx)
-		s.IndexGaps += walkAround(events.Bucket, func(key, value []byte) (damage error) {
-			for key, stored := range runs.Unpack(key, value, events.Width) {
-				if r, err := unsealRow(key, stored); err != nil {
-					damage = err
-				} else if r != nil {
-					visitRow(event.ID(key), r)
-				}
+		s.IndexGaps += walkTable(eventsTable(tx), func(key, stored []byte) error {
+			r, err := unsealRow(key, stored)
+			if r != nil {
+				visitRow(event.ID(key), r)
 			}
-			return damage
+			return err
 		})
 		return nil
 	})
@@ -122,7 +118,7 @@ func (s *salvager) eachIndexed(visitKey func(kv.Key, []byte), visitRow func(even
 		stores := boltkv.Stores(tx)
 		gaps := walkAround(stores, func(name, _ []byte) error {
 			storeName := string(name)
-			s.IndexGaps += walkAround(stores.Bucket(name), func(key, stored []byte) error {
+			s.IndexGaps += walkTable(runs.Table{Bucket: stores.Bucket(name)}, func(key, stored []byte) error {
 				entry, err := boltkv.Unseal(key, stored)
 				if err == nil {
 					visitKey(kv.Key{Store: storeName, Name: string(key)}, entry)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hookonce/hookonce/internal/store/embedded/journal"
 	"github.com/hookonce/hookonce/kv/boltkv"
+	"github.com/hookonce/hookonce/kv/runs"
 )
 
 const maxProblems = 50
@@ -130,16 +131,18 @@ func (v *verifier) checkKeys() error {
 	stores := boltkv.Stores(v.tx)
 	return stores.ForEachBucket(func(name []byte) error {
 		bucket, count := stores.Bucket(name), uint64(0)
-		err := bucket.ForEach(func(key, stored []byte) error {
+		for key, stored := range (runs.Table{Bucket: bucket}).From(nil) {
 			count++
 			if _, err := boltkv.Unseal(key, stored); err != nil {
 				v.fault(fmt.Errorf("%w: the key %.100q of the store %.100q fails its checksum", errIndexDamaged, key, name))
 			}
-			return v.advance(len(key) + len(stored))
-		})
-		if err == nil && count != bucket.Sequence() {
+			if err := v.advance(len(key) + len(stored)); err != nil {
+				return err
+			}
+		}
+		if count != bucket.Sequence() {
 			v.fault(fmt.Errorf("%w: the store %.100q has %d keys and should have %d", errIndexDamaged, name, count, bucket.Sequence()))
 		}
-		return err
+		return nil
 	})
 }

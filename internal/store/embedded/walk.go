@@ -2,8 +2,11 @@ package embedded
 
 import (
 	"bytes"
+	"cmp"
 
 	"go.etcd.io/bbolt"
+
+	"github.com/hookonce/hookonce/kv/runs"
 )
 
 // walkAround visits what can be read of a bucket that may have damaged pages, and returns the number of gaps: pages that
@@ -43,6 +46,16 @@ func walkAround(bucket *bbolt.Bucket, visit func(key, value []byte) error) (gaps
 		last = beyond
 	}
 	return gaps
+}
+
+// walkTable is walkAround for a table's entries. A run with any that visit refuses is one gap.
+func walkTable(table runs.Table, visit func(key, value []byte) error) (gaps int) {
+	return walkAround(table.Bucket, func(key, value []byte) (err error) {
+		for key, value := range runs.Unpack(key, value) {
+			err = cmp.Or(err, visit(key, value))
+		}
+		return err
+	})
 }
 
 // seekBeyond returns a readable key above last, trying the nearest places first.

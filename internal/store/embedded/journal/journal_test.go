@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
 	"os"
+	"slices"
 	"sync"
 	"testing"
 
@@ -233,4 +235,26 @@ func FuzzSegment(f *testing.F) {
 		require.NoError(t, j.Close())
 		require.Equal(t, append(records, "more"), replay(t, options, beginning()))
 	})
+}
+
+func TestRecordsReadTheSameFromMemoryAndFromTheFile(t *testing.T) {
+	t.Parallel()
+	options, j := create(t, disk.OS{}, 6<<20) // more than is kept in memory
+	random := rand.NewChaCha8([32]byte{})
+	var places []journal.Position
+	var records []string
+	for j.Tail().Batch.Segment < 2 {
+		record := make([]byte, 1+random.Uint64()%(1<<(8+random.Uint64()%12)))
+		_, _ = random.Read(record)
+		at, _, err := j.Append(record)
+		require.NoError(t, err)
+		places, records = append(places, at), append(records, string(record))
+		for _, i := range []int{len(places) - 1, int(random.Uint64() % uint64(len(places)))} {
+			got := make([]byte, len(records[i]))
+			require.NoError(t, j.ReadAt(got, places[i]))
+			require.True(t, records[i] == string(got), "record %d of %d", i, len(places))
+		}
+	}
+	require.NoError(t, j.Close())
+	require.True(t, slices.Equal(records, replay(t, options, beginning())))
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.etcd.io/bbolt"
 
-	"github.com/hookonce/hookonce/internal/store/embedded/runs"
+	"github.com/hookonce/hookonce/kv/runs"
 )
 
 func update(t *testing.T) func(func(runs.Table)) {
@@ -23,13 +23,16 @@ func update(t *testing.T) func(func(runs.Table)) {
 	return func(use func(runs.Table)) {
 		require.NoError(t, db.Update(func(tx *bbolt.Tx) error {
 			bucket, err := tx.CreateBucketIfNotExists([]byte("table"))
-			use(runs.Table{Bucket: bucket, Width: 2})
+			use(runs.Table{Bucket: bucket})
 			return err
 		}))
 	}
 }
 
-func keyOf(n int) []byte { return binary.BigEndian.AppendUint16(nil, uint16(n)) }
+// keyOf gives keys in the order of their numbers. Some are the start of the next.
+func keyOf(n int) []byte {
+	return append(binary.BigEndian.AppendUint16(nil, uint16(n/3)), make([]byte, n%3*(1+n/3%40))...)
+}
 
 func listed(entries iter.Seq2[[]byte, []byte]) []string {
 	all := []string{}
@@ -46,7 +49,7 @@ func TestATableAgreesWithAMap(t *testing.T) {
 		random, inTx, want := rand.New(rand.NewPCG(seed, 0)), update(t), map[int]string{}
 		for range 30 {
 			inTx(func(table runs.Table) {
-				editor := table.Edit([]int{0, 100, runs.PackedSize}[random.IntN(3)])
+				editor := table.Edit([]runs.Size{runs.Unpacked, 100, runs.HalfPage}[random.IntN(3)])
 				gap, puts := 1+random.IntN(3)*random.IntN(40), random.IntN(5)
 				for n := random.IntN(keys); n < keys && random.IntN(300) > 0; n += 1 + random.IntN(gap) {
 					require.Equal(t, want[n], string(editor.Take(keyOf(n))))
@@ -81,9 +84,12 @@ func TestATableAgreesWithAMap(t *testing.T) {
 func TestEntriesThatStoodAloneArePackedWhenChangedInOrder(t *testing.T) {
 	t.Parallel()
 	inTx := update(t)
-	for _, step := range []struct{ maxSize, stored int }{{0, 1000}, {runs.PackedSize, 8}, {0, 1000}} {
+	for _, step := range []struct {
+		size   runs.Size
+		stored int
+	}{{runs.Unpacked, 1000}, {runs.HalfPage, 19}, {runs.Unpacked, 1000}} {
 		inTx(func(table runs.Table) {
-			editor := table.Edit(step.maxSize)
+			editor := table.Edit(step.size)
 			for n := range 1000 {
 				editor.Take(keyOf(n))
 				editor.Put(keyOf(n), []byte("ten bytes."))
@@ -94,10 +100,10 @@ func TestEntriesThatStoodAloneArePackedWhenChangedInOrder(t *testing.T) {
 	}
 }
 
-func TestAChangedByteNeverShortensARunSilently(t *testing.T) {
+func TestARunWithAChangedCountIsNotRead(t *testing.T) {
 	t.Parallel()
 	update(t)(func(table runs.Table) {
-		editor := table.Edit(runs.PackedSize)
+		editor := table.Edit(runs.HalfPage)
 		for n := range 5 {
 			editor.Take(keyOf(n))
 			editor.Put(keyOf(n), []byte("value"))
@@ -106,8 +112,28 @@ func TestAChangedByteNeverShortensARunSilently(t *testing.T) {
 		key, value := table.Bucket.Cursor().First()
 		for bit := range 16 {
 			changed := slices.Clone(value)
-			changed[bit/8] ^= 1 << (bit % 8)
-			require.Panics(t, func() { listed(runs.Unpack(key, changed, table.Width)) })
+			changed[2+bit/8] ^= 1 << (bit % 8)
+			require.Panics(t, func() { listed(runs.Unpack(key, changed)) })
 		}
+	})
+}
+
+func TestRunsStayWellFilledWhenKeysComeOneAtATime(t *testing.T) {
+	t.Parallel()
+	const keys = 2000
+	inTx := update(t)
+	for batch := range slices.Chunk(rand.New(rand.NewPCG(1, 0)).Perm(keys), 100) {
+		inTx(func(table runs.Table) {
+			for _, n := range batch {
+				editor := table.Edit(runs.QuarterPage)
+				editor.Take(keyOf(3 * n))
+				editor.Put(keyOf(3*n), make([]byte, 44)) // about twenty fit
+				require.NoError(t, editor.Close())
+			}
+		})
+	}
+	inTx(func(table runs.Table) {
+		require.Len(t, listed(table.From(nil)), keys)
+		require.Less(t, table.Bucket.Stats().KeyN, keys/10)
 	})
 }

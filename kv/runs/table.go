@@ -7,12 +7,8 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// Table is a bucket of entries whose keys are Width bytes long. A nil Bucket is empty. What a table gives out is valid until
-// the transaction ends.
-type Table struct {
-	Bucket *bbolt.Bucket
-	Width  int
-}
+// Table is a bucket of entries. A nil Bucket is empty. What a table gives out is valid until the transaction ends.
+type Table struct{ Bucket *bbolt.Bucket }
 
 // Get returns a key's value, or nil.
 func (t Table) Get(key []byte) []byte {
@@ -32,8 +28,8 @@ func (t Table) From(first []byte) iter.Seq2[[]byte, []byte] {
 			return
 		}
 		cursor := t.Bucket.Cursor()
-		r := t.parse(cursor.Seek(first))
-		for i := r.search(first); r.count > 0; r, i = t.parse(cursor.Next()), 0 {
+		r := parse(cursor.Seek(first))
+		for i := r.search(first); r.count > 0; r, i = parse(cursor.Next()), 0 {
 			for ; i < r.count; i++ {
 				if !yield(r.key(i), r.value(i)) {
 					return
@@ -52,11 +48,11 @@ func (t Table) Below(limit []byte) iter.Seq2[[]byte, []byte] {
 		cursor := t.Bucket.Cursor()
 		var r run
 		if limit != nil {
-			r = t.parse(cursor.Seek(limit))
+			r = parse(cursor.Seek(limit))
 		}
 		i := r.search(limit)
 		if r.count == 0 {
-			r = t.parse(cursor.Last())
+			r = parse(cursor.Last())
 			i = r.count
 		}
 		for r.count > 0 {
@@ -65,10 +61,8 @@ func (t Table) Below(limit []byte) iter.Seq2[[]byte, []byte] {
 					return
 				}
 			}
-			r = t.parse(cursor.Prev())
+			r = parse(cursor.Prev())
 			i = r.count
 		}
 	}
 }
-
-func (t Table) parse(key, value []byte) run { return parse(key, value, t.Width) }
