@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
 // feature is a row: one thing done through one interface.
@@ -41,7 +42,7 @@ func withRoutes(r *rig, size int) (string, step, []feature) {
 	}
 	fromOne := func() error { r.serial.Store(0); return nil }
 	save := r.api("PUT /routes/c#", `{"route": `+clientRoute(r)+`}`)
-	setUp := inOrder(fromOne, times(stored, save), fromOne, times(size, r.send("c#", `{"id": #}`)))
+	setUp := inOrder(fromOne, timesOn(256, stored, save), fromOne, times(size, r.send("c#", `{"id": #}`)))
 	return file.String(), setUp, []feature{
 		{"API: save a route", save},
 		{"API: roll back", r.api("POST /routes/c1/rollback", `{"to": 1}`)},
@@ -72,25 +73,30 @@ func withRoutes(r *rig, size int) (string, step, []feature) {
 	}
 }
 
-// withEvents starts from the history that fillHistory writes.
+// withEvents starts from a shop's orders, of which the route r000 has a quarter, once their words are indexed.
 func withEvents(r *rig, size int) (string, step, []feature) {
-	const draft = `{"functions": ["dedupe"], "config": {"dedupe": {"fields": "number"}}, "forward": "stdout"}`
-	r.events = size
-	return "  orders: {functions: [dedupe], forward: stdout}\n", inOrder(), []feature{
-		{"API: key suggestions", r.api("GET /routes/orders/key-suggestions", "")},
-		{"API: backtest all", r.api("POST /routes/orders/backtest", `{"route": `+draft+`}`)},
-		{"API: count a person's events", r.api("POST /erasures/count", `{"text": "`+rarePerson+`"}`)},
-		{"API: report", r.api("GET /report?since=7d", "")},
-		{"CLI: routes suggest-key", r.cli("routes suggest-key orders", "")},
-		{"CLI: report", r.cli("report --since 7d", "")},
+	const draft = `{"functions": ["dedupe"], "config": {"dedupe": {"fields": "invoice"}}, "forward": "stdout"}`
+	r.shop = shop{size, time.Now().Add(-time.Minute)}
+	wanted := r.shop.order(size / 2)
+	var routes string
+	for i := range 4 {
+		routes += fmt.Sprintf("  r%03d: {functions: [dedupe], forward: stdout}\n", i)
+	}
+	return routes, r.awaitIndex, []feature{
+		{"API: key suggestions", r.api("GET /routes/r000/key-suggestions", "")},
+		{"API: backtest a quarter of them", r.api("POST /routes/r000/backtest", `{"route": `+draft+`}`)},
+		{"API: count a person's events", r.api("POST /erasures/count", `{"text": "`+wanted.email+`"}`)},
+		{"API: report", r.api("GET /report?since=30d", "")},
+		{"CLI: routes suggest-key", r.cli("routes suggest-key r000", "")},
+		{"CLI: report", r.cli("report --since 30d", "")},
 		{"page: overview", r.page("/?period=7d")},
 		{"page: events", r.page("/events")},
 		{"page: failed events", r.page("/events?status=failed")},
-		{"page: find a key", r.page("/events?key=evt_7")},
+		{"page: find an order", r.page("/events?search="+wanted.invoice, "firstRow()")},
 		{"page: keys", r.page("/kv")},
 		{"page: functions", r.page("/functions")},
-		{"page: key suggestions", r.page("/routes/orders?view=key")},
-		{"page: report", r.page("/report?since=7d")},
+		{"page: key suggestions", r.page("/routes/r000?view=key")},
+		{"page: report", r.page("/report?since=30d")},
 	}
 }
 

@@ -29,7 +29,7 @@ const (
 func (b *bench) copyLargeStore(to string) error {
 	if b.large == "" {
 		dir := filepath.Join(b.scratch, "large")
-		if err := fillStore(dir, largeEvents, addWaitingEvent); err != nil {
+		if err := fillLargeStore(dir); err != nil {
 			return err
 		}
 		b.large = dir
@@ -38,17 +38,17 @@ func (b *bench) copyLargeStore(to string) error {
 	return os.CopyFS(to, os.DirFS(b.large))
 }
 
-func fillStore(dir string, events int, add func(s *store.Store, tx *store.Tx, i int) error) error {
+func fillLargeStore(dir string) error {
 	backend, err := embedded.Open(embedded.Options{Dir: dir, Manual: true})
 	if err != nil {
 		return err
 	}
 	s := store.New(backend)
 	const batch = 200
-	for done := 0; done < events && err == nil; done += batch {
+	for done := 0; done < largeEvents && err == nil; done += batch {
 		err = s.Update(func(tx *store.Tx) error {
 			for i := range batch {
-				if err := add(s, tx, done+i); err != nil {
+				if err := addWaitingEvent(s, tx, done+i == largeEvents/2); err != nil {
 					return err
 				}
 			}
@@ -63,7 +63,7 @@ func fillStore(dir string, events int, add func(s *store.Store, tx *store.Tx, i 
 
 var sampleBody = []byte(invoice("0000000000000000", 2500))
 
-func addWaitingEvent(s *store.Store, tx *store.Tx, number int) error {
+func addWaitingEvent(s *store.Store, tx *store.Tx, rare bool) error {
 	e := &event.Event{
 		ID: s.NewID(tx.Now()), Route: "r000", Decision: event.Pending, Method: "POST", ReplyStatus: 200,
 		BodySize: len(sampleBody), BodyHash: rand.Uint64(),
@@ -71,22 +71,14 @@ func addWaitingEvent(s *store.Store, tx *store.Tx, number int) error {
 	}
 	for i := range keysPerEvent {
 		e.Key = kv.Key{Store: "seen", Name: fmt.Sprintf("event:evt_%08x%08x", rand.Int32(), rand.Int32())}
-		if number == largeEvents/2 && i == keysPerEvent-1 {
+		if rare && i == keysPerEvent-1 {
 			e.Key.Name = rareKey
 		}
-		if err := claim(tx, e); err != nil {
+		if err := tx.KV.Put(e.Key, kv.Entry{Value: []byte("true"), Owner: e.ID, Expires: tx.KV.Expiry(7 * 24 * time.Hour)}); err != nil {
 			return err
 		}
 	}
-	addEvent(tx, e, sampleBody)
-	return nil
-}
-
-func claim(tx *store.Tx, e *event.Event) error {
-	return tx.KV.Put(e.Key, kv.Entry{Value: []byte("true"), Owner: e.ID, Expires: tx.KV.Expiry(7 * 24 * time.Hour)})
-}
-
-func addEvent(tx *store.Tx, e *event.Event, body []byte) {
 	headers := event.Headers{{Name: "Content-Type", Value: "application/json"}}
-	tx.Add(e, &event.Payload{Request: event.Request{Method: "POST", Headers: headers, Body: body}, Reply: event.Reply{Status: 200}})
+	tx.Add(e, &event.Payload{Request: event.Request{Method: "POST", Headers: headers, Body: sampleBody}, Reply: event.Reply{Status: 200}})
+	return nil
 }

@@ -21,7 +21,7 @@ type bench struct {
 	length   time.Duration
 	rounds   int
 	only     *regexp.Regexp
-	keep     string // where histories are kept for the next run
+	keep     string // where the shops' orders are kept for the next run
 	database string // an empty one for search, in place of a folder
 	large    string // a prepared data folder, once there is one
 }
@@ -31,7 +31,7 @@ func main() {
 	flag.StringVar(&b.binary, "binary", "bin/hookonce", "the binary to measure")
 	flag.DurationVar(&b.length, "length", 15*time.Second, "of each run")
 	flag.IntVar(&b.rounds, "rounds", 3, "the median of this many runs is reported")
-	flag.StringVar(&b.keep, "keep", "", "an absolute folder in which the features' stored events are kept for the next run")
+	flag.StringVar(&b.keep, "keep", "", "an absolute folder in which the stored orders of search and features are kept for the next run")
 	flag.StringVar(&b.database, "database", "", "the URL of an empty database in which to measure search")
 	only := flag.String("only", "", "measure only what matches this regular expression")
 	flag.Parse()

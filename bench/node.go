@@ -165,7 +165,7 @@ func (n *node) call(method, path, body string) (string, error) {
 	return request(method, "http://"+n.admin+path, adminToken, body)
 }
 
-var httpClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: callsAtOnce}}
+var httpClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
 
 func request(method, url, token, body string) (string, error) {
 	request, err := http.NewRequest(method, url, strings.NewReader(body))

@@ -15,6 +15,7 @@ const named = (selector, name) => () =>
   );
 
 const settle = () => until(() => !document.querySelector("[aria-busy], progress"));
+const firstRow = () => until(() => document.querySelector("main tbody a"));
 const see = (text) => until(() => document.body.innerText.includes(text));
 const click = async (name) => (await until(named("button", name))).click();
 
@@ -27,7 +28,7 @@ async function type(label, text) {
 async function visit(path) {
   for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
   (await import("/static/js/router.js")).navigate(path);
-  await settle();
+  await until(() => !document.querySelector("main[aria-busy]"));
   if (document.title.startsWith("This page cannot be shown")) throw new Error(document.querySelector("main").innerText);
 }
 

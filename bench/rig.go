@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -10,7 +11,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -36,7 +36,7 @@ type step func() error
 type rig struct {
 	*node
 	functions string // the folder
-	events    int    // how many its store starts with
+	shop      shop   // what its store starts with, if anything
 	serial    atomic.Int64
 	tab       context.Context
 }
@@ -108,10 +108,10 @@ func (r *rig) awaitDelivery(name string) step {
 //go:embed pages.js
 var pageActions string
 
-// page follows a link in Chromium, does some of pageActions, and waits until nothing is loading.
+// page follows a link in Chromium. It then does some of pageActions, or else waits until nothing is loading.
 func (r *rig) page(path string, actions ...string) step {
 	return func() error {
-		_, script := r.fill("", strings.Join(slices.Concat(actions, []string{"settle()"}), "; await "))
+		_, script := r.fill("", cmp.Or(strings.Join(actions, "; await "), "settle()"))
 		return r.evaluate(fmt.Sprintf("visit(%q).then(async () => { await %s; return true })", path, script))
 	}
 }
@@ -136,10 +136,12 @@ func (r *rig) openBrowser() (closeBrowser func(), err error) {
 }
 
 // times does a step again and again, on several connections.
-func times(count int, do step) step {
+func times(count int, do step) step { return timesOn(callsAtOnce, count, do) }
+
+func timesOn(connections, count int, do step) step {
 	return func() error {
 		var group errgroup.Group
-		group.SetLimit(callsAtOnce)
+		group.SetLimit(connections)
 		for range count {
 			group.Go(do)
 		}

@@ -30,7 +30,7 @@ func (b *bench) features() error {
 					if !strings.Contains(head, " "+column) {
 						head += " " + column + " |"
 					}
-					cells[name] += fmt.Sprintf(" %.*f ms |", map[bool]int{true: 1}[took < 10], took)
+					cells[name] += " " + milliseconds(took) + " |"
 				})
 			if err != nil {
 				return fmt.Errorf("%s: %w", column, err)
@@ -44,6 +44,13 @@ func (b *bench) features() error {
 		}
 	}
 	return nil
+}
+
+func milliseconds(took float64) string {
+	if took < 10 {
+		return fmt.Sprintf("%.1f ms", took)
+	}
+	return fmt.Sprintf("%.0f ms", took)
 }
 
 // play times the wanted rows at one size, each as the median of the rounds, in milliseconds.
@@ -85,17 +92,16 @@ func (b *bench) play(s scene, size int, wanted func(name string) bool, tell func
 	return nil
 }
 
-// configure writes the rig's file. A history is used where it lies, since no row changes it.
-func (b *bench) configure(r *rig, routes string) error {
-	data := "./data"
-	if r.events > 0 {
-		data = filepath.Join(cmp.Or(b.keep, b.scratch), fmt.Sprint("history-", r.events))
-		if err := fillHistory(data, r.events); err != nil {
+// configure writes the rig's file. A shop's orders are used where they lie, since no row changes them.
+func (b *bench) configure(r *rig, routes string) (err error) {
+	data := "data: ./data"
+	if r.shop.orders > 0 {
+		if data, err = b.stock(r.shop); err != nil {
 			return err
 		}
 	}
 	text := fmt.Sprintf(`listen: %s
-data: %s
+%s
 log: {level: warn}
 admin:
   listen: %s

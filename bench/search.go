@@ -92,18 +92,20 @@ func (n *node) firstPage(text string) (api.Events, error) {
 	return client.Get[api.Events](context.Background(), n.api, client.With(client.Path("events"), "search", text))
 }
 
-// timeIndexing ends when one call gets through all whole words.
+// awaitIndex ends when one call gets through all whole words.
+func (n *node) awaitIndex() error {
+	for deadline := time.Now().Add(10 * time.Minute); time.Now().Before(deadline); time.Sleep(time.Second) {
+		if page, err := n.firstPage(absentWord); err != nil || page.InsideWords {
+			return err
+		}
+	}
+	return context.DeadlineExceeded
+}
+
 func (n *node) timeIndexing() error {
 	const live = "hookonce_storage_live_bytes"
 	before := n.mebibytes(live)
-	took, err := timed(func() error {
-		for deadline := time.Now().Add(10 * time.Minute); time.Now().Before(deadline); time.Sleep(time.Second) {
-			if page, err := n.firstPage(absentWord); err != nil || page.InsideWords {
-				return err
-			}
-		}
-		return context.DeadlineExceeded
-	})
+	took, err := timed(n.awaitIndex)
 	report("from the start until the index has caught up", took)
 	fmt.Printf("| peak heap meanwhile | %.0f MiB |\n", n.peakHeap())
 	fmt.Printf("| index, beside %.0f MiB of events and keys | %.0f MiB |\n", before, n.mebibytes(live)-before)

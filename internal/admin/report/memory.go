@@ -76,7 +76,7 @@ func (r *recentBodies) swap(e *event.Event) (earlier event.ID, gap time.Duration
 	at := e.ReceivedAt()
 	if expired := at.Sub(r.youngStarted) > r.window; expired || len(r.young) >= maxBodies {
 		r.forgot = r.forgot || !expired
-		r.old, r.young, r.youngStarted = r.young, map[body]event.ID{}, at
+		r.old, r.young, r.youngStarted = r.young, make(map[body]event.ID, len(r.young)), at
 	}
 	key := body{e.BodyHash, uint32(e.BodySize), r.routeNumber(e.Route)}
 	if earlier, found = r.young[key]; !found {
