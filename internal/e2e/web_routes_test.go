@@ -308,7 +308,7 @@ func fillEveryField(t *testing.T, node *harness.Node, tab *browser.Tab) {
 func TestWebDrawsFewOfManyRoutes(t *testing.T) {
 	t.Parallel()
 	node := startWebNode(t, harness.Setup{})
-	for i := range 60 {
+	for i := range 110 {
 		name := fmt.Sprintf("client-%04d", i)
 		node.Call("PUT", "/routes/"+name, `{"route": {"functions": ["dedupe"], "forward": "stdout"}}`, nil)
 		node.Accept("/"+name, "{}")
@@ -317,13 +317,23 @@ func TestWebDrawsFewOfManyRoutes(t *testing.T) {
 	tab := signIn(t, node, harness.Token, "/")
 	tab.SeeIn(".route:first-child", "client-0059") // it needs attention
 	assert.Len(t, strings.Split(tab.Text(".route h3"), "\n"), 25)
-	tab.SeeIn(".stats", "60")
+	tab.SeeIn(".stats", "110")
 	tab.Fill("Find a route", "nt-0042")
 	tab.SeeIn(".route:only-child h3", "client-0042")
 	visitPage(tab, "/routes")
 	tab.Click("Show more")
 	tab.SeeIn("tbody", "client-0059")
 	visitPage(tab, "/report")
-	tab.Click("Show all 60 routes")
+	tab.Click("Show all 110 routes")
 	tab.SeeIn(".totals", "client-0059")
+
+	visitPage(tab, "/functions?route=client-0105")
+	tab.SeeIn(".side", "101 of 110")
+	assert.Equal(t, "client-0105", tab.Text(".side-title:first-child"))
+	photographAsItIs(tab, "many-functions")
+	visitPage(tab, "/kv")
+	tab.Fill("Find a store", "T-0109")
+	tab.Click("dedupe:client-0109")
+	tab.SeeIn(".side [aria-current]", "dedupe:client-0109")
+	photographAsItIs(tab, "many-stores")
 }

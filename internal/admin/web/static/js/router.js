@@ -64,7 +64,7 @@ export function route(main, session, choose, signal) {
       main.focus({ preventScroll: true });
     shownPath = location.pathname;
     const chosen = main.querySelector(".side [aria-current]");
-    if (chosen instanceof HTMLElement) chosen.parentElement?.scrollTo(0, chosen.offsetTop - 72);
+    if (chosen instanceof HTMLElement) chosen.closest(".side")?.scrollTo(0, chosen.offsetTop - 72);
     if (history.state) await restorePlace(main, visit.signal);
   }
 

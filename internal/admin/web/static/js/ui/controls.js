@@ -69,6 +69,9 @@ export function searchBox({ name, label, value }, search) {
 export const textInput = (attributes) =>
   h("input", { type: "text", autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
 
+/** Thousands of options take a while to lay out, so a longer menu gets the rest when it is first used. */
+const optionsAtOnce = 500;
+
 /**
  * A menu. A value that is not among its options, as from a URL, becomes one.
  * @param {string} label
@@ -77,12 +80,15 @@ export const textInput = (attributes) =>
  * @param {(value: string) => void} [change]
  */
 export function select(label, options, value = options[0]?.[0] ?? "", change) {
+  /** @type {Options} */
   const all = options.some(([known]) => known === value) ? options : [...options, [value, value]];
-  const element = h(
-    "select",
-    { name: label, "aria-label": label },
-    all.map(([option, text]) => h("option", { value: option, selected: option === value }, text)),
-  );
+  /** @param {Options} some */
+  const draw = (some) => some.map(([option, text]) => h("option", { value: option, selected: option === value }, text));
+  const element = h("select", { name: label, "aria-label": label }, draw(all.filter(([option], i) => i < optionsAtOnce || option === value)));
+  function complete() {
+    if (element.length < all.length) element.replaceChildren(...draw(all));
+  }
+  for (const type of ["focus", "pointerdown"]) element.addEventListener(type, complete);
   element.addEventListener("change", () => change?.(element.value));
   return element;
 }

@@ -7,6 +7,7 @@ import { codeView } from "../../ui/code.js";
 import { copyButton, linkRow } from "../../ui/controls.js";
 import { notice, poll } from "../../ui/feedback.js";
 import { card, empty, pageHead } from "../../ui/layout.js";
+import { sideList } from "../../ui/side.js";
 import { eventLink, eventsHref } from "../../ui/status.js";
 import { fromNow } from "../../ui/time.js";
 import { routeHref } from "../routes/links.js";
@@ -20,20 +21,24 @@ export async function functionsPage(visit) {
   const head = pageHead("Functions", "Each route runs its functions in order, on every request.");
   const ofRoute = items.filter((f) => f.route === (params.route ?? items[0].route));
   const chosen = ofRoute.find((f) => [f.name, `./${f.name}`].includes(params.name ?? "")) ?? ofRoute.find((f) => !f.built_in) ?? ofRoute[0];
-  const side = h(
-    "nav",
-    { class: "side", "aria-label": "Functions" },
-    items.map((f) => [
-      f.index === 0 &&
-        h("p", "side-title", f.route, f.route_errors > 0 && h("span", "tally", count(f.route_errors, "error"))),
+  /** @type {{name: string, functions: Api.Function[]}[]} */
+  const routes = [];
+  for (const f of items) {
+    if (f.index === 0) routes.push({ name: f.route, functions: [] });
+    routes.at(-1)?.functions.push(f);
+  }
+  const current = routes.find(({ name }) => name === chosen?.route);
+  const side = sideList({ label: "Functions", find: "Find a route" }, routes, current, ({ name, functions }) => [
+    h("p", "side-title", name, functions[0].route_errors > 0 && h("span", "tally", count(functions[0].route_errors, "error"))),
+    functions.map((f) =>
       h(
         "a",
         { href: hrefOf(f, params), "aria-current": f === chosen && "true" },
         h("span", "", f.name),
         f.built_in && h("span", "muted", "built-in"),
       ),
-    ]),
-  );
+    ),
+  ]);
   if (!chosen) {
     const advice = [
       "Every request is delivered as it comes. To stop duplicates, add a function to ",

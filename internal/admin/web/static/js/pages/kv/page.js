@@ -6,6 +6,7 @@ import { here } from "../../router.js";
 import { button, searchBox } from "../../ui/controls.js";
 import { problem } from "../../ui/feedback.js";
 import { code, empty, pageHead } from "../../ui/layout.js";
+import { sideList } from "../../ui/side.js";
 import { pagedTable } from "../../ui/paged.js";
 import { eventLink } from "../../ui/status.js";
 import { fromNow } from "../../ui/time.js";
@@ -35,7 +36,7 @@ export async function kvPage(visit) {
     keys: 0,
     href: `/kv/${encodeURIComponent(name)}`,
   };
-  const links = (stores.includes(store) ? stores : [...stores, store]).map((each) =>
+  const side = sideList({ label: "Stores", find: "Find a store" }, stores.includes(store) ? stores : [...stores, store], store, (each) =>
     h(
       "a",
       { href: withQuery("/kv", { store: each.name }), "aria-current": each === store && "true" },
@@ -43,10 +44,7 @@ export async function kvPage(visit) {
       h("span", "muted", number(each.keys)),
     ),
   );
-  return [
-    head,
-    h("div", "with-side", h("nav", { class: "side", "aria-label": "Stores" }, links), await keyList(store, visit)),
-  ];
+  return [head, h("div", "with-side", side, await keyList(store, visit))];
 }
 
 /**
