@@ -58,10 +58,13 @@ func Compile(name, source string, place Place) (runtime.Function, error) {
 	idle := f.lint(tree, statements)
 	f.patches = patchesFor(f.outline)
 	routePowers(statements)
+	own := ownNamesOf(tree)
 	f.patterns = prepareSizes(statements)
 	f.reusable = prepareReuse(tree)
 	f.guards = guardsFor(f.outline, f.reusable)
-	if !f.reusable {
+	if f.reusable && !f.outline.shapesObjects {
+		takeShortcuts(statements, own)
+	} else if !f.reusable {
 		for _, method := range f.outline.computedCalls {
 			route(&method.Member, checkKeyName)
 		}

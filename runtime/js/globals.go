@@ -57,6 +57,16 @@ func (g *globals) Set(name string, value goja.Value) bool {
 	return true
 }
 
+// replacesAny reports whether the run has assigned to a global that was there before.
+func (g *globals) replacesAny() bool {
+	for name := range g.assigned {
+		if name == "atob" || name == "btoa" || slices.Contains(standardGlobals(), name) {
+			return true
+		}
+	}
+	return false
+}
+
 func (g *globals) Has(name string) bool { return g.Get(name) != nil }
 func (g *globals) Keys() []string       { return slices.Sorted(maps.Keys(g.assigned)) }
 
@@ -109,6 +119,9 @@ var ownGlobals = func() map[string]builder {
 		checkTargetName: native((*script).checkTarget),
 		checkBaseName:   native((*script).checkBase),
 		checkUseName:    native((*script).checkUse),
+		objectName:      native((*script).object),
+		numberName:      native((*script).number),
+		pairName:        plain((*script).pair),
 		powerName:       plain((*script).power),
 
 		"Buffer":          exported("buffer"),

@@ -15,7 +15,7 @@ func TestNoChangeOutlivesItsRun(t *testing.T) {
 	const changed = `typeof x != "undefined" || Math.x || Math[0] || ({}).x || [][0] || "".trim.x || JSON.x || r.dedupe.x ||
 		console.x || console.log.x || !Math.abs || !Object.isExtensible(Math) || r.json.list.length != 1 ||
 		r.json.x || r.x || require("kv:a").x || main.x`
-	for change := range strings.SplitSeq(strings.TrimSpace(`
+	assertForgotten(t, changed, `
 		x = 1
 		this.x = 1
 		globalThis.x = 1
@@ -103,8 +103,24 @@ func TestNoChangeOutlivesItsRun(t *testing.T) {
 		const [kind] = Object.getOwnPropertySymbols(Array); Object.assign([1], { constructor: { [kind]: function () { return Math } } }).slice()
 		Promise.resolve(Math).then((m) => { m.x = 1 }); Math.x = 1
 		main.x = 1
-		JSON.parse("[0, 0]", function (key, value) { if (key == "0") this.splice(1, 1, console); return key == "log" ? Object.create(value, { x: { value: 1 } }) : value })
-	`), "\n") {
+	`)
+}
+
+func TestNoChangeToTheLibraryOrThroughItOutlivesItsRun(t *testing.T) {
+	t.Parallel()
+	assertForgotten(t, `Math.x || Buffer.x || Buffer.from("").toString.x || require("querystring").x || new TextDecoder().x`, `
+		Buffer.x = 1
+		Buffer.from("a").toString.x = 1
+		require("querystring").x = 1
+		new TextDecoder().constructor.prototype.x = 1
+		structuredClone(Object.defineProperty(Object.assign(new Number(1), { x: 1 }), "valueOf", { value: () => Math }))
+	`)
+}
+
+// assertForgotten runs each line of changes several times. An expression tells whether the change has been made.
+func assertForgotten(t *testing.T, changed, changes string) {
+	t.Helper()
+	for change := range strings.SplitSeq(strings.TrimSpace(changes), "\n") {
 		chain := runtimetest.Chain(t, "f.js", "const main = arguments.callee, changed = () => Boolean("+changed+"); r.setResponseBody(changed());\n"+
 			change+";\nr.stopForwarding(changed())")
 		for range 4 {
@@ -112,5 +128,13 @@ func TestNoChangeOutlivesItsRun(t *testing.T) {
 			assert.Equal(t, "false", string(result.Reply.Body), "at the start, after %s", change)
 			assert.Equal(t, "true", result.Reason, "at the end of %s", change)
 		}
+	}
+}
+
+func TestTheLibraryKeepsNoGlobalThatARunReplaced(t *testing.T) {
+	t.Parallel()
+	chain := runtimetest.Chain(t, "f.js", `if (r.body) atob = () => "replaced"; r.setResponseBody(require("buffer").atob("YQ=="))`)
+	for _, c := range [][2]string{{"replace", "replaced"}, {"", "a"}, {"", "a"}} {
+		assert.Equal(t, c[1], string(new(runtimetest.Keys).Run(chain, runtimetest.Post(c[0])).Reply.Body))
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/hookonce/hookonce/internal/e2e/testenv"
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/runtime"
+	"github.com/hookonce/hookonce/runtime/js"
 	"github.com/hookonce/hookonce/runtime/jsonscan"
 	"github.com/hookonce/hookonce/runtime/runtimetest"
 )
@@ -191,6 +192,7 @@ func TestScriptsCannotTellOurJSONFromGojas(t *testing.T) {
 	t.Parallel()
 	for _, more := range []string{listing, shaping} {
 		p, random := newProbe(t, strings.Replace(exercise, "MORE", more, 1)), rand.New(rand.NewPCG(2, uint64(len(more))))
+		require.Equal(t, more == listing, js.TakesShortcuts(p.ours.Functions[0]))
 		for range *exercises {
 			text, steps := randomJSON(random, 3), make([]string, 1+random.IntN(12))
 			for i := range steps {

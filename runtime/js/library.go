@@ -4,6 +4,7 @@ import (
 	"embed"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -31,28 +32,56 @@ var libraryPrograms = func() map[string]func() *goja.Program {
 	for _, file := range files {
 		programs[strings.TrimSuffix(path.Base(file), ".js")] = sync.OnceValue(func() *goja.Program {
 			source, _ := libraryFiles.ReadFile(file) // it was just listed
-			return goja.MustCompile(libraryName, string(source), true)
+			tree, err := goja.Parse(libraryName, string(source))
+			rethrow(err)
+			checkWrites(tree)
+			program, err := goja.CompileAST(tree, true)
+			rethrow(err)
+			return program
 		})
 	}
 	return programs
 }()
 
-// library returns a file's exports. Its methods write to properties, which the rules for reuse do not allow for.
+// lastingFiles keep nothing of a run, in a variable or on their classes, and hand out no prototype. Any other file ends reuse.
+var lastingFiles = []string{
+	"buffer", "buffer-numbers", "querystring", "structured-clone", "text-decoder", "text-encoder", "url", "url-search-params",
+}
+
+// library returns a file's exports.
 func (s *script) library(file string) *goja.Object {
-	s.reusable = false
 	return s.libraries.get(file, func() goja.Value {
+		// Loading runs none of the script's code, but would keep hold of a global that the script has replaced.
+		reusable := s.reusable && slices.Contains(lastingFiles, file) && !s.globals.replacesAny()
 		if file == "querystring" { // it replaces in text of any length
 			s.installNamed("replaceAll")
 		}
-		build, err := s.vm.RunProgram(libraryPrograms[file]())
-		rethrow(err)
-		return s.call(build, nil, s.vm.NewDynamicObject(helpers{s}))
+		if reusable {
+			for _, g := range writers {
+				s.install(g)
+			}
+		}
+		s.reusable = false
+		exports := s.call(s.operator(libraryPrograms[file]), nil, s.vm.NewDynamicObject(helpers{s})).ToObject(s.vm)
+		s.reusable, s.lasting = reusable, append(s.lasting, exports)
+		return exports
 	}).ToObject(s.vm)
 }
 
 // exported builds the export of a library file that has the name asked for.
 func exported(file string) builder {
 	return func(s *script, name string) goja.Value { return s.library(file).Get(name) }
+}
+
+// operator returns the function that one of our own programs is.
+func (s *script) operator(compile func() *goja.Program) goja.Value {
+	program := compile()
+	if s.operators[program] == nil {
+		function, err := s.vm.RunProgram(program)
+		rethrow(err)
+		s.operators[program] = function
+	}
+	return s.operators[program]
 }
 
 // call calls a script's function, and passes on what it throws.
@@ -86,7 +115,7 @@ func (h helpers) Get(name string) goja.Value {
 	default:
 		return s.vm.ToValue(map[string]func(goja.FunctionCall) goja.Value{
 			"encode": s.encodeText, "decode": s.decodeBytes, "isEncoding": s.isEncoding, "isUTF8": s.isUTF8,
-			"find": s.findBytes, "compare": s.compareBytes, "reserve": s.reserve,
+			"find": s.findBytes, "compare": s.compareBytes, "reserve": s.reserve, "cloneUnopened": s.cloneUnopened,
 			"parseForm": s.parseForm, "escapeForm": s.escapeForm, "parseURL": s.parseURL, "changeURL": s.changeURL,
 			"send": s.send, "createHash": s.createHash, "createHmac": s.createHmac, "timingSafeEqual": s.timingSafeEqual,
 		}[name])

@@ -125,9 +125,19 @@ func (s *script) patchNumberLocale() {
 
 func (s *script) patchTextLocale() {
 	prototype := s.prototypeOf("String")
-	this := func(call goja.FunctionCall) string { return call.This.ToObject(s.vm).String() }
+	this := func(call goja.FunctionCall) string {
+		if goja.IsString(call.This) {
+			return call.This.String()
+		}
+		return call.This.ToObject(s.vm).String()
+	}
+	usual := s.collator(goja.Undefined(), goja.Undefined())
 	s.defineMethod(prototype, "localeCompare", func(call goja.FunctionCall) goja.Value {
-		return s.vm.ToValue(s.collator(call.Argument(1), call.Argument(2)).Compare(this(call), call.Argument(0).String()))
+		collator := usual
+		if len(call.Arguments) > 1 {
+			collator = s.collator(call.Argument(1), call.Argument(2))
+		}
+		return s.vm.ToValue(collator.Compare(this(call), call.Argument(0).String()))
 	})
 	for name, upper := range map[string]bool{"toLocaleUpperCase": true, "toLocaleLowerCase": false} {
 		s.defineMethod(prototype, name, func(call goja.FunctionCall) goja.Value {

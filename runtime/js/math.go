@@ -45,9 +45,7 @@ func routePowers(root any) {
 
 // power builds the function that stands in for **.
 func (s *script) power() goja.Value {
-	operator, err := s.vm.RunProgram(operatorPower())
-	rethrow(err)
-	raise := s.refined(operator, exactPower)
+	raise := s.refined(s.operator(operatorPower), exactPower)
 	return s.vm.ToValue(func(call goja.FunctionCall) goja.Value {
 		if goja.IsBigInt(call.Argument(0)) && goja.IsBigInt(call.Argument(1)) {
 			base, _ := call.Argument(0).Export().(*big.Int)

@@ -10,7 +10,7 @@ import (
 )
 
 // These outlive a run, so none may write to an object that it is given or called on, or keep anything of a request, without
-// ending reuse as a reviver does. Check a new name for that before adding it here. The host API cannot: it only reads.
+// calling noteWrite as a reviver does. Check a new name for that before adding it here. The host API cannot: it only reads.
 func TestOwnGlobalsAreThoseThatReuseWasCheckedAgainst(t *testing.T) {
 	t.Parallel()
 	compiled, err := Compile("f.js", "return", Place{})
@@ -23,7 +23,7 @@ func TestOwnGlobalsAreThoseThatReuseWasCheckedAgainst(t *testing.T) {
 			lasting[name] = nil
 			if object := value.ToObject(s.vm); hostGlobals[name] == nil && name != "webcrypto" {
 				lasting[name] = slices.DeleteFunc(slices.Sorted(slices.Values(object.GetOwnPropertyNames())), func(member string) bool {
-					return member == "length" || member == "name"
+					return member == "length" || member == "name" || member == "prototype"
 				})
 			}
 		}
@@ -35,12 +35,15 @@ func TestOwnGlobalsAreThoseThatReuseWasCheckedAgainst(t *testing.T) {
 		note(name, (*script).nodeCrypto)
 	}
 	assert.Equal(t, []string{
-		"(base)", "(key)", "(power)", "(target)", "(use)", "Date", "Intl", "JSON", "atob", "btoa", "cfg", "console", "createHash", "createHmac", "crypto",
-		"getRandomValues", "global", "globalThis", "hash", "http", "r", "randomBytes", "randomInt", "require", "timingSafeEqual", "webcrypto",
+		"(base)", "(key)", "(number)", "(object)", "(pair)", "(power)", "(target)", "(use)", "Buffer", "Date", "Intl", "JSON", "TextDecoder",
+		"TextEncoder", "URL", "URLSearchParams", "atob", "btoa", "cfg", "console", "createHash", "createHmac", "crypto", "getRandomValues",
+		"global", "globalThis", "hash", "http", "r", "randomBytes", "randomInt", "require", "structuredClone", "timingSafeEqual", "webcrypto",
 	}, slices.Sorted(maps.Keys(lasting)))
 	maps.DeleteFunc(lasting, func(_ string, members []string) bool { return len(members) == 0 })
 	assert.Equal(t, map[string][]string{
-		"Date":    {"UTC", "now", "parse", "prototype"},
+		"Date":    {"UTC", "now", "parse"},
+		"Buffer":  {"alloc", "allocUnsafe", "byteLength", "compare", "concat", "from", "isBuffer", "isEncoding"},
+		"URL":     {"canParse", "parse"},
 		"console": {"assert", "debug", "dir", "error", "info", "log", "table", "trace", "warn"},
 		"Intl": {"Collator", "DateTimeFormat", "DisplayNames", "DurationFormat", "ListFormat", "Locale", "NumberFormat", "PluralRules",
 			"RelativeTimeFormat", "Segmenter"},

@@ -106,6 +106,9 @@ func (d *document) build(v jsonscan.Value) goja.Value {
 		if long != "" {
 			return s.bigInt(long)
 		}
+		if f >= 1 && f < 256 && f == float64(int(f)) { // which Go and goja hold without allocating
+			return s.vm.ToValue(int(f))
+		}
 		return s.vm.ToValue(f)
 	case jsonscan.Array:
 		return d.buildArray(v)

@@ -41,6 +41,7 @@ var plainGlobals = []string{
 	"undefined", "NaN", "Infinity", "Object", "Array", "String", "Number", "Boolean", "BigInt", "Math", "Date", "RegExp",
 	"Map", "Set", "Error", "TypeError", "RangeError", "SyntaxError", "parseInt", "parseFloat", "isNaN", "isFinite",
 	"encodeURI", "encodeURIComponent", "decodeURI", "decodeURIComponent", "escape", "unescape", "Promise",
+	"Uint8Array", "ArrayBuffer", "DataView",
 }
 
 // Globals that no source can spell. Each returns its argument.
@@ -53,11 +54,7 @@ const (
 // prepareReuse reports whether the program qualifies. If so, it passes through their checks every computed key, every object
 // that is written to, and every class that is extended.
 func prepareReuse(program *ast.Program) bool {
-	survey := survey{borrowed: map[ast.Expression]bool{}, checks: map[*ast.Expression]string{}}
-	syntaxtree.Walk(program.Body, func(node any) (any, bool) {
-		survey.unfit = survey.unfit || !survey.allows(node)
-		return nil, !survey.unfit
-	})
+	survey := surveyOf(program)
 	if survey.unfit {
 		return false
 	}
@@ -65,6 +62,15 @@ func prepareReuse(program *ast.Program) bool {
 		route(place, check)
 	}
 	return true
+}
+
+// checkWrites is prepareReuse for our own code, which may hold prototypes because it hands none out.
+func checkWrites(program *ast.Program) {
+	for place, check := range surveyOf(program).checks {
+		if check == checkTargetName {
+			route(place, check)
+		}
+	}
 }
 
 // route passes an expression through a global function.
@@ -88,6 +94,15 @@ type survey struct {
 	unfit    bool
 	borrowed map[ast.Expression]bool // the Array.prototype of Array.prototype.slice.call, which the script never holds
 	checks   map[*ast.Expression]string
+}
+
+func surveyOf(program *ast.Program) *survey {
+	s := &survey{borrowed: map[ast.Expression]bool{}, checks: map[*ast.Expression]string{}}
+	syntaxtree.Walk(program.Body, func(node any) (any, bool) {
+		s.unfit = !s.allows(node) || s.unfit
+		return nil, true
+	})
+	return s
 }
 
 func (s *survey) allows(node any) bool {

@@ -66,5 +66,5 @@ func TestBuiltInsAreThoseThatReuseWasCheckedAgainst(t *testing.T) {
 			new Uint8Array(), [].values(), (function* () {})(), (async () => {})()].forEach(walk);
 		[...names].sort().join(" ")`)
 	require.NoError(t, err)
-	assert.Equal(t, "64f247a2ab76d777", fmt.Sprintf("%.8x", sha256.Sum256([]byte(names.String()))), names.String())
+	assert.Equal(t, "b16a3f27c22db623", fmt.Sprintf("%.8x", sha256.Sum256([]byte(names.String()))), names.String())
 }

@@ -35,6 +35,7 @@ type script struct {
 	json      jsonGlobal
 	required  cache
 	libraries cache
+	operators map[*goja.Program]goja.Value
 	patched   []*patch
 	guarded   []*guard
 	lasting   []*goja.Object // the globals that it has been given
@@ -45,7 +46,7 @@ type script struct {
 }
 
 func newScript(f *function) *script {
-	s := &script{vm: goja.New(), function: f, reusable: f.reusable}
+	s := &script{vm: goja.New(), function: f, reusable: f.reusable, operators: map[*goja.Program]goja.Value{}}
 	s.standard, s.globals, s.json.script = s.vm.GlobalObject(), globals{script: s, made: map[string]goja.Value{}}, s
 	s.vm.SetGlobalObject(s.vm.NewDynamicObject(&s.globals))
 	s.lasting = append(s.lasting, s.vm.GlobalObject())

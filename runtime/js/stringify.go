@@ -267,7 +267,7 @@ func (e *encoder) writeSlots(v *view) {
 		}
 		m := v.slots[i]
 		start := e.writeName(m.name, first)
-		if m.value == nil && m.exists() && e.writeText(m.text) {
+		if m.isText() && e.writeText(m.text) {
 			continue
 		}
 		if m.value == nil {

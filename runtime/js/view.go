@@ -42,6 +42,15 @@ type slot struct {
 	name  string
 	value goja.Value
 	source
+	shared *goja.Value // what the text of an array or object has been built as, by any of the views that it was spread into
+}
+
+// isText reports whether the member has not been built.
+func (m *slot) isText() bool {
+	if m.value == nil && m.shared != nil {
+		m.value = *m.shared
+	}
+	return m.value == nil && m.document != nil
 }
 
 func (m *slot) exists() bool { return m.value != nil || m.document != nil }
@@ -135,8 +144,10 @@ func (v *view) Get(name string) goja.Value {
 	if member == nil {
 		return nil
 	}
-	if member.value == nil {
-		member.value = member.document.build(member.text)
+	if member.isText() {
+		if member.value = member.document.build(member.text); member.shared != nil {
+			*member.shared = member.value
+		}
 		_, isObject := member.value.(*goja.Object)
 		v.opened = v.opened || isObject
 	}
@@ -146,13 +157,44 @@ func (v *view) Get(name string) goja.Value {
 func (v *view) Has(name string) bool { return v.find(name) != nil }
 
 func (v *view) Set(name string, value goja.Value) bool {
-	if member := v.find(name); member != nil {
-		member.value = value
+	v.put(slot{name: name, value: value})
+	return true
+}
+
+func (v *view) put(member slot) {
+	if old := v.find(member.name); old != nil {
+		*old = member
 	} else {
-		v.add(slot{name: name, value: value})
+		v.add(member)
 	}
 	v.opened = true
-	return true
+}
+
+// spread copies another view's members without building them.
+func (v *view) spread(from *view) {
+	from.settle()
+	add := v.put
+	if len(v.slots) == 0 {
+		add = v.add
+	}
+	v.slots = slices.Grow(v.slots, len(from.slots)+1)
+	for i := range from.slots {
+		member := &from.slots[i]
+		if member.isText() && member.shared == nil && member.text.Kind() >= jsonscan.Array {
+			member.shared, from.opened = new(goja.Value), true
+		}
+		if member.exists() {
+			add(*member)
+		}
+	}
+}
+
+// cloneUnopened is structuredClone for a view that is just what its text says. It returns undefined for anything else.
+func (s *script) cloneUnopened(call goja.FunctionCall) goja.Value {
+	if v := viewOf(call.Argument(0)); v != nil && !v.opened {
+		return v.source.document.build(v.source.text)
+	}
+	return goja.Undefined()
 }
 
 func (v *view) Delete(name string) bool {
@@ -200,7 +242,7 @@ func indexIn(name string) uint64 {
 	return noIndex
 }
 
-// watchPrototypes sees a parsed object's prototype being changed through __proto__.
+// watchPrototypes sees any prototype being changed through __proto__, which Object.assign can do without the name in the source.
 func (s *script) watchPrototypes() {
 	const name = "__proto__"
 	prototype := s.vm.NewObject().Prototype()
@@ -208,8 +250,9 @@ func (s *script) watchPrototypes() {
 	get, set := accessor("__lookupGetter__"), accessor("__lookupSetter__")
 	rethrow(prototype.DefineAccessorProperty(name, get, s.vm.ToValue(func(call goja.FunctionCall) goja.Value {
 		if v := viewOf(call.This); v != nil {
-			s.reusable, v.opened = false, true
+			v.opened = true
 		}
+		s.reusable = false
 		s.refuseCycle(call.This, call.Argument(0))
 		return s.call(set, call.This, call.Arguments...)
 	}), goja.FLAG_TRUE, goja.FLAG_FALSE))

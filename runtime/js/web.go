@@ -55,7 +55,7 @@ func (s *script) throwNamed(name, message string) {
 	panic(thrown)
 }
 
-func (s *script) pair(name, value string) goja.Value { return s.vm.NewArray(name, value) }
+func (s *script) namedText(name, value string) goja.Value { return s.vm.NewArray(name, value) }
 
 // parseForm returns [name, value] pairs.
 func (s *script) parseForm(call goja.FunctionCall) goja.Value {
@@ -65,7 +65,7 @@ func (s *script) parseForm(call goja.FunctionCall) goja.Value {
 	}
 	pairs := make([]any, len(fields))
 	for i, field := range fields {
-		pairs[i] = s.pair(field.Name, field.Value.Text)
+		pairs[i] = s.namedText(field.Name, field.Value.Text)
 	}
 	return s.vm.NewArray(pairs...)
 }
@@ -129,7 +129,7 @@ func (s *script) send(call goja.FunctionCall) goja.Value {
 		if lines, ok := field.Value.Ref.(event.Headers); ok {
 			pairs := make([]any, len(lines))
 			for i, line := range lines {
-				pairs[i] = s.pair(line.Name, line.Value)
+				pairs[i] = s.namedText(line.Name, line.Value)
 			}
 			value = s.vm.NewArray(pairs...)
 		}

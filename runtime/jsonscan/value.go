@@ -61,15 +61,30 @@ func (d *Document) textOf(t token) string {
 // exactDigits is how many decimal digits a float64 always keeps.
 const exactDigits = 15
 
+// Decimal reads a short number that has only digits and perhaps a point after the first.
+func Decimal(text string) (f float64, ok bool) {
+	if len(text) == 0 || len(text) > exactDigits {
+		return 0, false
+	}
+	var digits, scale int64
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c-'0' <= 9:
+			digits, scale = digits*10+int64(c-'0'), scale*10
+		case c == '.' && scale == 0 && i > 0:
+			scale = 1
+		default:
+			return 0, false
+		}
+	}
+	return float64(digits) / float64(max(scale, 1)), true // both are exact, so it is rounded once
+}
+
 // Float converts a Number. For an integer past MaxExact, even one that ends in ".0", use the digits in long instead.
 func (v Value) Float() (f float64, long string) {
 	raw := v.Raw()
-	if len(raw) <= exactDigits && !v.token().isIntricate() {
-		var whole int64
-		for i := range len(raw) {
-			whole = whole*10 + int64(raw[i]-'0')
-		}
-		return float64(whole), ""
+	if f, ok := Decimal(raw); ok {
+		return f, ""
 	}
 	f, _ = strconv.ParseFloat(raw, 64) // out of range gives an infinity, as in JavaScript
 	if -MaxExact <= f && f <= MaxExact {

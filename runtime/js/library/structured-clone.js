@@ -1,5 +1,7 @@
 (
-  () => {
+  /** @param {{ cloneUnopened: (value: object) => object | undefined }} helpers */
+  ({ cloneUnopened }) => {
+    const { toStringTag } = Symbol; // now, because a run that reads Symbol gets no interpreter used again
     const errorClasses = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
 
     /** @param {string} what */
@@ -11,7 +13,7 @@
     function shell(value, clone) {
       if (Array.isArray(value)) return Object.assign([], { length: value.length });
       if (ArrayBuffer.isView(value)) {
-        const { [Symbol.toStringTag]: kind, length = value.byteLength } = /** @type {any} */ (value);
+        const { [toStringTag]: kind, length = value.byteLength } = /** @type {any} */ (value);
         return new /** @type {any} */ (globalThis)[kind](clone(value.buffer), value.byteOffset, length);
       }
       if (value instanceof Error) {
@@ -55,8 +57,9 @@
         if (typeof value === "function" || typeof value === "symbol") refuse(`a ${typeof value}`);
         if (typeof value !== "object" || value === null) return value;
         if (!copies.has(value)) {
-          copies.set(value, shell(value, clone));
-          unfilled.push([value, copies.get(value)]);
+          const whole = cloneUnopened(value);
+          copies.set(value, whole ?? shell(value, clone));
+          if (!whole) unfilled.push([value, copies.get(value)]);
         }
         return copies.get(value);
       }

@@ -6,6 +6,7 @@
      * @type {(params: URLSearchParams, query: string, changed: () => void) => void}
      */
     let follow;
+    const { iterator } = Symbol; // now, because a run that reads Symbol gets no interpreter used again
 
     class URLSearchParams {
       /** @type {[string, string][]} */
@@ -25,7 +26,7 @@
           this.#pairs = parseForm(String(init).replace(/^\?/, ""));
           return;
         }
-        for (const pair of init[Symbol.iterator] ? init : Object.entries(init)) {
+        for (const pair of init[iterator] ? init : Object.entries(init)) {
           const [name, value, ...more] = pair;
           if (typeof pair !== "object" || pair.length < 2 || more.length > 0) throw new TypeError("each pair must be [name, value]");
           this.append(name, value);
