@@ -3,6 +3,8 @@ package admin
 import (
 	"cmp"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/hookonce/hookonce/internal/admin/api"
@@ -47,7 +49,7 @@ func (s *Server) overview(c *call, in *overviewInput) (api.Overview, error) {
 		item.Message = c.text(item.Message)
 		view.Attention = append(view.Attention, api.Attention(item))
 	}
-	return view, s.addHistory(c, &view, in)
+	return view, s.addHistory(c, &view, survey, in)
 }
 
 // troubledFirst keeps the routes' own order if there is room for all.
@@ -77,39 +79,47 @@ func (s *Server) storageView(c *call, usage store.Usage) api.Storage {
 	return view
 }
 
-func (s *Server) addHistory(c *call, view *api.Overview, in *overviewInput) error {
-	step, steps := in.steps()
-	start := view.Now.Truncate(step).Add(-step * time.Duration(steps-1))
-	empty := func() *api.History {
-		series := func() []int64 { return make([]int64, steps) }
-		return &api.History{
+func (s *Server) addHistory(c *call, view *api.Overview, survey *attention.Survey, in *overviewInput) error {
+	step, count := in.steps()
+	start := view.Now.Truncate(step).Add(-step * time.Duration(count-1))
+	steps := store.Steps{First: store.SlotOf(start), Width: int64(step / store.SlotWidth), Count: count}
+	var routes []string
+	if c.limited() { // its total is of its own routes
+		for i := range survey.Routes {
+			routes = append(routes, survey.Routes[i].Name)
+		}
+	} else {
+		for i := range view.Routes {
+			routes = append(routes, view.Routes[i].Name)
+		}
+	}
+	stored, err := s.store.History(c, steps, routes)
+	if errors.Is(err, store.ErrDamaged) { // the overview is where the damage is reported
+		stored = store.NewHistory(steps, routes)
+	} else if err != nil {
+		return err
+	}
+	sum := func(parts ...[]event.Counts) *api.History {
+		series := func() []int64 { return make([]int64, count) }
+		history := &api.History{
 			Start: start, StepSeconds: int64(step.Seconds()),
 			Accepted: series(), Duplicate: series(), Rejected: series(), Filtered: series(), Refused: series(), Failed: series(),
 			Replaced: series(), RunsSaved: series(),
 		}
+		for _, part := range parts {
+			for at := range part {
+				addCounts(history, at, &part[at])
+			}
+		}
+		return history
 	}
-	view.History = empty()
-	histories := map[string]*api.History{}
+	if view.History = sum(stored.All); c.limited() {
+		view.History = sum(slices.Collect(maps.Values(stored.Routes))...)
+	}
 	for i := range view.Routes {
-		view.Routes[i].History = empty()
-		histories[view.Routes[i].Name] = view.Routes[i].History
+		view.Routes[i].History = sum(stored.Routes[view.Routes[i].Name])
 	}
-	slots, err := s.store.History(c, start)
-	if errors.Is(err, store.ErrDamaged) {
-		return nil // the overview is where the damage is reported
-	}
-	for i := range slots {
-		slot := &slots[i]
-		at := int(slot.Start.Sub(start) / step)
-		if at < 0 || at >= steps || !c.token.HasRoute(slot.Route) {
-			continue
-		}
-		addCounts(view.History, at, &slot.Counts)
-		if history := histories[slot.Route]; history != nil {
-			addCounts(history, at, &slot.Counts)
-		}
-	}
-	return err
+	return nil
 }
 
 func addCounts(history *api.History, at int, n *event.Counts) {

@@ -82,8 +82,8 @@ type Browser interface {
 	Counts(ctx context.Context) (map[string]event.Counts, error)
 	// Sizes returns about how much of Usage.Live each route's events take. The rest is keys.
 	Sizes(ctx context.Context) (map[string]int64, error)
-	// History counts stored events by route and time received, from the slot that holds since, ordered by start and route.
-	History(ctx context.Context, since time.Time) ([]Slot, error)
+	// History counts the stored events that were received in each step, for the routes and for all together.
+	History(ctx context.Context, steps Steps, routes []string) (*History, error)
 	// Stores lists the KV stores that hold keys, system stores included, by name.
 	Stores(ctx context.Context) ([]KeyCount, error)
 }
@@ -97,16 +97,6 @@ type Front struct {
 	InFlight bool      // some delivery is
 	Queued   bool      // some other is
 	Due      time.Time // of the first of those
-}
-
-// SlotWidth is the period that one Slot covers.
-const SlotWidth = 10 * time.Minute
-
-// Slot counts the events of one route that were received in the SlotWidth from Start, by their present class.
-type Slot struct {
-	Start  time.Time
-	Route  string
-	Counts event.Counts
 }
 
 // KeyCount is the size of one KV store. Expired keys count until they are swept.

@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -97,31 +98,41 @@ func (s *Scanner) giveWay(ctx context.Context, started time.Time) error {
 
 // Estimate gives, from kept counts, about how many events a scan with the filter visits.
 func (s *Scanner) Estimate(ctx context.Context, filter store.Filter) (int64, error) {
-	slots, err := s.slots(ctx, filter)
-	var total int64
-	for i := range slots {
-		slot := &slots[i]
-		if !filter.HasRoute(slot.Route) ||
-			!filter.Before.IsZero() && event.FirstID(slot.Start).Compare(filter.Before) >= 0 {
-			continue
+	counts, err := s.store.Counts(ctx)
+	if err != nil {
+		return 0, err
+	}
+	maps.DeleteFunc(counts, func(route string, _ event.Counts) bool { return !filter.HasRoute(route) })
+	if !filter.From.IsZero() {
+		if err := s.narrowToPeriod(ctx, filter, counts); err != nil {
+			return 0, err
 		}
-		for class, n := range slot.Counts {
+	}
+	var total int64
+	for _, ofRoute := range counts {
+		for class, n := range ofRoute {
 			if filter.Admits(event.Class(class)) {
 				total += n
 			}
 		}
 	}
-	return total, err
+	return total, nil
 }
 
-func (s *Scanner) slots(ctx context.Context, filter store.Filter) ([]store.Slot, error) {
-	if !filter.From.IsZero() {
-		return s.store.History(ctx, ulid.Time(filter.From.Time()))
+// narrowToPeriod leaves each route with the counts of the slots that the filter's period touches.
+func (s *Scanner) narrowToPeriod(ctx context.Context, filter store.Filter, counts map[string]event.Counts) error {
+	last := ulid.MaxTime()
+	if !filter.Before.IsZero() {
+		last = max(filter.Before.Time(), 1) - 1
 	}
-	counts, err := s.store.Counts(ctx)
-	var slots []store.Slot
-	for route, ofRoute := range counts {
-		slots = append(slots, store.Slot{Route: route, Counts: ofRoute})
+	first := store.SlotOf(ulid.Time(filter.From.Time()))
+	period := store.Steps{First: first, Width: max(store.SlotOf(ulid.Time(last))-first, 0) + 1, Count: 1}
+	history, err := s.store.History(ctx, period, slices.Collect(maps.Keys(counts)))
+	if err != nil {
+		return err
 	}
-	return slots, err
+	for route, steps := range history.Routes {
+		counts[route] = steps[0]
+	}
+	return nil
 }

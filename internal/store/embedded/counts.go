@@ -1,12 +1,10 @@
 package embedded
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"maps"
 	"slices"
-	"time"
 
 	"go.etcd.io/bbolt"
 
@@ -56,58 +54,38 @@ type historyChange struct {
 }
 
 // History implements store.Browser.
-func (b *Backend) History(_ context.Context, since time.Time) ([]store.Slot, error) {
-	e := b.engine.Load()
-	first := max(since.UnixMilli(), 0) / store.SlotWidth.Milliseconds()
-	changes := e.historyChanges(first)
-	var slots []store.Slot
+func (b *Backend) History(_ context.Context, steps store.Steps, routes []string) (*store.History, error) {
+	e, history := b.engine.Load(), store.NewHistory(steps, routes)
+	add := func(slot int64, ofRoute []event.Counts, counts *event.Counts) {
+		step := (slot - steps.First) / steps.Width
+		if history.All[step].Add(counts); ofRoute != nil {
+			ofRoute[step].Add(counts)
+		}
+	}
+	changes := e.historyChanges(steps.First)
 	var stored journal.Mark
 	err := e.index.view(func(tx *bbolt.Tx) (err error) {
-		slots = storedHistory(tx, first)
+		var counts event.Counts
+		var reader wire.Codec
+		cursor := tx.Bucket(historyBucket).Cursor()
+		for key, value := cursor.Seek(slotKey(steps.First, "")); key != nil; key, value = cursor.Next() {
+			slot := int64(binary.BigEndian.Uint64(key))
+			if slot >= steps.End() {
+				break
+			}
+			counts, reader = event.Counts{}, wire.Reader(value)
+			countFields(&counts, &reader)
+			add(slot, history.Routes[string(key[8:])], &counts)
+		}
 		_, stored, err = storedTotals(tx)
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
 	for _, change := range changes {
-		if change.mark.Before(stored) { // its layer has been folded meanwhile
-			continue
+		if change.slot < steps.End() && !change.mark.Before(stored) { // else its layer has been folded meanwhile
+			add(change.slot, history.Routes[change.route.name], &change.counts)
 		}
-		slot := store.Slot{Start: slotStart(change.slot), Route: change.route.name}
-		at, found := slices.BinarySearchFunc(slots, slot, func(a, b store.Slot) int {
-			return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Route, b.Route))
-		})
-		if !found {
-			slots = slices.Insert(slots, at, slot)
-		}
-		slots[at].Counts.Add(&change.counts)
 	}
-	return slices.DeleteFunc(slots, func(slot store.Slot) bool { return slot.Counts == event.Counts{} }), nil
-}
-
-func slotStart(slot int64) time.Time { return time.UnixMilli(slot * store.SlotWidth.Milliseconds()) }
-
-func storedHistory(tx *bbolt.Tx, first int64) []store.Slot {
-	cursor, start, count := tx.Bucket(historyBucket).Cursor(), slotKey(first, ""), 0
-	for key, _ := cursor.Seek(start); key != nil; key, _ = cursor.Next() {
-		count++
-	}
-	const unfolded = 256
-	slots, routes := make([]store.Slot, count, count+unfolded), map[string]string{}
-	key, value := cursor.Seek(start)
-	for i := range slots {
-		route, known := routes[string(key[8:])]
-		if !known {
-			route = string(key[8:])
-			routes[route] = route
-		}
-		slots[i].Start, slots[i].Route = slotStart(int64(binary.BigEndian.Uint64(key))), route
-		c := wire.Reader(value)
-		countFields(&slots[i].Counts, &c)
-		key, value = cursor.Next()
-	}
-	return slots
+	return history, err
 }
 
 func (e *engine) historyChanges(first int64) (changes []historyChange) {
@@ -122,7 +100,6 @@ func (e *engine) historyChanges(first int64) (changes []historyChange) {
 		}
 		start = l.mark
 	}
-	slices.SortFunc(changes, func(a, b historyChange) int { return cmp.Compare(a.slot, b.slot) }) // so that most go at the end
 	return changes
 }
 

@@ -90,6 +90,7 @@ func fillWeek(b *testing.B, n node, events int) {
 func BenchmarkMillion(b *testing.B) {
 	n := start(b, postgrestest.Start(b, "autovacuum=off").Database().URL())
 	ctx, queue := b.Context(), store.Queue{Route: "route7", Destination: "main"}
+	week := store.Steps{First: store.SlotOf(n.Now().Truncate(3*time.Hour)) - 55*18, Width: 18, Count: 56}
 	failure := func(_ any, err error) error { return err }
 	events := func(filter store.Filter) func() error {
 		filter.Limit = 100
@@ -104,7 +105,7 @@ func BenchmarkMillion(b *testing.B) {
 		"reason":        events(store.Filter{Reason: "reason 6"}),
 		"key":           events(store.Filter{Key: "order-1042"}),
 		"counts":        func() error { return failure(n.Counts(ctx)) },
-		"history":       func() error { return failure(n.History(ctx, time.Time{})) },
+		"history":       func() error { return failure(n.History(ctx, week, []string{"route7"})) },
 		"stores":        func() error { return failure(n.Stores(ctx)) },
 		"usage":         func() error { return failure(n.Usage(ctx)) },
 		"queues":        func() error { return failure(n.Fronts(ctx, nil)) },

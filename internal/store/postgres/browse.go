@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"maps"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/jackc/pgx/v5"
@@ -75,6 +76,9 @@ func (b *Backend) candidates(ctx context.Context, routes map[string]event.Counts
 	before := filter.Before[:]
 	if filter.Before.IsZero() {
 		before = bytes.Repeat([]byte{0xff}, len(before)+1)
+	}
+	if column == "by_class" && filter.Route != "" && filter.Limit <= maxBatchedPage {
+		return b.readPage(&page{facets: slices.Concat(facets...), before: before, filter: filter})
 	}
 	err = b.query(ctx, statement{
 		sql:  `SELECT id, version, data FROM hookonce.browse($1, $2, $3, $4, $5, $6)`,

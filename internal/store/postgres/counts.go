@@ -3,11 +3,7 @@ package postgres
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"math"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -58,38 +54,6 @@ func (b *Backend) Sizes(ctx context.Context) (map[string]int64, error) {
 		},
 	})
 	return sizes, err
-}
-
-// History counts stored events by route and time received, from the slot that holds since.
-// A week is tens of thousands of rows, which the node adds up and sorts several times faster than the server does.
-func (b *Backend) History(ctx context.Context, since time.Time) ([]store.Slot, error) {
-	var slots []store.Slot
-	routes := map[string]map[int64]int{} // where each route's slots are
-	err := b.query(ctx, statement{
-		sql: `SELECT slot::bigint, name, class, n FROM (
-				SELECT slot, name, class, n FROM hookonce.history UNION ALL SELECT slot, name, class, n FROM hookonce.tallies
-			) t WHERE slot >= $1::bigint AND class > 0 AND class < $2::bigint`,
-		encoded: [][]byte{bigint(int64(slotOf(millis(since)))), bigint(int64(event.Classes))},
-		row: func(rows pgx.Rows) error {
-			raw := rows.RawValues()
-			slot, route, class := int64(binary.BigEndian.Uint64(raw[0])), raw[1], binary.BigEndian.Uint16(raw[2])
-			places := routes[string(route)]
-			if places == nil {
-				places = map[int64]int{}
-				routes[string(route)] = places
-			}
-			at, known := places[slot]
-			if !known {
-				at, places[slot] = len(slots), len(slots)
-				slots = append(slots, store.Slot{Start: time.UnixMilli(slot * store.SlotWidth.Milliseconds()), Route: string(route)})
-			}
-			slots[at].Counts[class] += int64(binary.BigEndian.Uint64(raw[3]))
-			return nil
-		},
-	})
-	slots = slices.DeleteFunc(slots, func(s store.Slot) bool { return s.Counts == event.Counts{} })
-	slices.SortFunc(slots, func(a, b store.Slot) int { return cmp.Or(a.Start.Compare(b.Start), strings.Compare(a.Route, b.Route)) })
-	return slots, err
 }
 
 // Stores lists the KV stores that hold keys, by name.

@@ -112,7 +112,8 @@ func (m *importer) claim(ctx context.Context) error {
 	}
 	// One statement, so the mark is never missing. The other keys go row by row, which takes as long as copying them.
 	return m.target.queries.read(ctx, statement{size: int(usage.Live), sql: `DO $$ BEGIN
-		TRUNCATE hookonce.events, hookonce.payloads, hookonce.queue, hookonce.tallies, hookonce.totals, hookonce.history;
+		TRUNCATE hookonce.events, hookonce.payloads, hookonce.queue, hookonce.tallies, hookonce.totals, hookonce.history,
+			hookonce.blocks;
 		DELETE FROM hookonce.keys WHERE store <> '$migration';
 		INSERT INTO hookonce.totals (n, bytes, class, name)
 		SELECT 1, 2 * length(store || head) + length(value), 0, store FROM hookonce.keys;

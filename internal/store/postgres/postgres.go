@@ -50,6 +50,7 @@ type Backend struct {
 	// core has a connection for each batch worker and one for the monitor.
 	core, queries *pool
 	reads         *batcher[*lookup]
+	pages         *batcher[*page]
 	commits       *batcher[*commit]
 	largeCommits  *batcher[*commit]
 	waitlist      waitlist
@@ -104,6 +105,7 @@ func open(ctx context.Context, options Options) (*Backend, error) {
 		return nil, errors.Join(fmt.Errorf("database %s: %w", b.core.name(), err), b.Close())
 	}
 	b.reads = startBatcher(b, readers, b.runLookups)
+	b.pages = startBatcher(b, readers, b.runPages)
 	b.commits = startBatcher(b, writers, b.runCommits)
 	b.largeCommits = startBatcher(b, largeWriters, b.runCommits)
 	b.workers.Go(b.monitor)

@@ -61,6 +61,28 @@ BEGIN
     USING p_facets, p_from, p_before, p_limit;
 END $$;
 
+-- browse() by class for many pages at once. Each page's facets are joined into one value.
+CREATE OR REPLACE FUNCTION hookonce.pages(p_facets bytea[], p_from bytea[], p_before bytea[], p_oldest boolean[], p_limit bigint[])
+RETURNS TABLE (nth bigint, id bytea, version bigint, data bytea) LANGUAGE plpgsql STABLE
+SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET jit = off
+SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN QUERY SELECT p.nth, hit.id, hit.version, hit.data
+    FROM unnest(p_facets, p_from, p_before, p_oldest, p_limit) WITH ORDINALITY p(facets, start, before, oldest, most, nth), LATERAL (
+        (SELECT e.* FROM generate_series(1, length(p.facets), 8) i, LATERAL (
+            SELECT e.id, e.version, e.data FROM hookonce.events e
+            WHERE e.by_class >= substr(p.facets, i, 8) || p.start AND e.by_class < substr(p.facets, i, 8) || p.before
+            ORDER BY e.by_class LIMIT p.most
+        ) e WHERE p.oldest ORDER BY e.id LIMIT p.most)
+        UNION ALL
+        (SELECT e.* FROM generate_series(1, length(p.facets), 8) i, LATERAL (
+            SELECT e.id, e.version, e.data FROM hookonce.events e
+            WHERE e.by_class >= substr(p.facets, i, 8) || p.start AND e.by_class < substr(p.facets, i, 8) || p.before
+            ORDER BY e.by_class DESC LIMIT p.most
+        ) e WHERE NOT p.oldest ORDER BY e.id DESC LIMIT p.most)
+    ) hit;
+END $$;
+
 CREATE OR REPLACE FUNCTION hookonce.queued(p_route bytea, p_destination bytea, p_first bigint, p_last bigint, p_limit bigint)
 RETURNS TABLE (id bytea, due bigint) LANGUAGE plpgsql STABLE
 SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET jit = off
@@ -113,6 +135,25 @@ BEGIN
                 UNION ALL
                 SELECT r.node, r.names FROM hookonce.receipts r WHERE r.xid = ANY (ARRAY(SELECT pg_snapshot_xip(since)))
             ) r, unnest(coalesce(r.names, '{""}')) name WHERE r.node IS DISTINCT FROM p_node);
+    END IF;
+END $$;
+
+-- Counts events by step, from the slot p_first up to p_end. A row counts for the route that it names, if any, and with in_all for all.
+CREATE OR REPLACE FUNCTION hookonce.steps(p_first bigint, p_end bigint, p_width bigint, p_routes bytea[])
+RETURNS TABLE (name bytea, in_all boolean, step bigint, class smallint, n bigint) LANGUAGE plpgsql STABLE
+SET enable_sort = off SET jit = off SET work_mem = '32MB' SET plan_cache_mode = force_custom_plan AS $$
+BEGIN
+    RETURN QUERY SELECT t.name, true, (t.slot - p_first) / p_width, t.class, t.n FROM hookonce.tallies t
+    WHERE t.slot >= p_first AND t.slot < p_end AND t.class > 0;
+    IF p_first % 18 = 0 AND p_width % 18 = 0 THEN
+        RETURN QUERY SELECT r.name, r.name = '', (b.block * 18 - p_first) / p_width, b.class, b.n
+        FROM unnest(array_append(p_routes, '')) r(name), LATERAL (
+            SELECT * FROM hookonce.blocks b WHERE b.name = r.name AND b.block >= p_first / 18 AND b.block < p_end / 18 OFFSET 0
+        ) b;
+    ELSE
+        RETURN QUERY SELECT r.name, true, (h.slot - p_first) / p_width, h.class, sum(h.n)::bigint
+        FROM hookonce.history h LEFT JOIN unnest(p_routes) r(name) ON r.name = h.name
+        WHERE h.slot >= p_first AND h.slot < p_end GROUP BY 1, 3, 4;
     END IF;
 END $$;
 
@@ -301,7 +342,7 @@ END $$;
 CREATE OR REPLACE PROCEDURE hookonce.fold(INOUT folded bigint) LANGUAGE plpgsql AS $$
 DECLARE
     clock bigint := hookonce.now();
-    oldest integer;
+    emptied tid[];
 BEGIN
     COMMIT;
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
@@ -319,14 +360,14 @@ BEGIN
     ), slotted AS (
         INSERT INTO hookonce.history AS h (n, slot, class, name)
         SELECT sum(n), slot, class, name FROM taken WHERE class <> 0 GROUP BY slot, class, name HAVING sum(n) <> 0
-        ON CONFLICT (slot, name, class) DO UPDATE SET n = h.n + excluded.n
+        ON CONFLICT (slot, name, class) DO UPDATE SET n = h.n + excluded.n RETURNING h.ctid, h.n
     )
-    SELECT count(*), min(slot) FILTER (WHERE class <> 0) INTO folded, oldest FROM taken;
+    SELECT (SELECT count(*) FROM taken), ARRAY(SELECT ctid FROM slotted WHERE n = 0) INTO folded, emptied;
     IF folded > 0 THEN
         DELETE FROM hookonce.totals WHERE n = 0 AND bytes = 0;
-        DELETE FROM hookonce.history WHERE slot >= oldest AND n = 0;
     END IF;
     PERFORM set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true);
+    DELETE FROM hookonce.history WHERE ctid = ANY (emptied);
     DELETE FROM hookonce.receipts WHERE deadline < clock - 90000;
     DELETE FROM hookonce.turns WHERE ctid = ANY (ARRAY(SELECT ctid FROM hookonce.turns WHERE until < clock FOR UPDATE SKIP LOCKED));
     COMMIT;

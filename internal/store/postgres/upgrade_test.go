@@ -18,6 +18,8 @@ func TestRollingUpgrade(t *testing.T) {
 		"a feature waits for the older nodes, then shuts them out": featureWaits,
 		"a node stops committing when the format passes it":        formatPasses,
 		"routines are replaced only by newer ones":                 routinesOnlyRise,
+		"the history from before the upgrade is counted":           blocksAreFilled,
+		"what 0.1.0 commits may have changed anything":             oldestReceiptsTellOfAnything,
 		"peeking creates nothing":                                  peeking,
 	})
 }
@@ -86,4 +88,39 @@ func peeking(t *testing.T, db postgrestest.Database) {
 	value, err = Peek(t.Context(), db.URL(), key("a"))
 	require.NoError(t, err)
 	assert.Equal(t, "1", string(value))
+}
+
+func blocksAreFilled(t *testing.T, db postgrestest.Database) {
+	n := start(t, db.URL())
+	for range 3 {
+		_, err := n.add(nil)
+		require.NoError(t, err)
+	}
+	_, err := n.backend.fold()
+	require.NoError(t, err)
+	db.Exec("DROP FUNCTION hookonce.add_to_blocks CASCADE")
+	db.Exec("DROP TABLE hookonce.blocks")
+	db.Exec("DELETE FROM hookonce.schema_versions WHERE version_id >= 5")
+
+	n = start(t, db.URL())
+	id, err := n.add(nil)
+	require.NoError(t, err)
+	e, err := n.Event(id)
+	require.NoError(t, err)
+	for range 2 { // as a tally, and then in its block
+		history, err := n.History(t.Context(), store.Steps{Width: 18 << 18, Count: 1}, []string{e.Route})
+		require.NoError(t, err)
+		assert.EqualValues(t, 4, history.All[0][e.Class()])
+		assert.Equal(t, history.All, history.Routes[e.Route])
+		_, err = n.backend.fold()
+		require.NoError(t, err)
+	}
+}
+
+func oldestReceiptsTellOfAnything(t *testing.T, db postgrestest.Database) {
+	n := start(t, db.URL())
+	before := n.Stamp("orders")
+	db.Exec("INSERT INTO hookonce.receipts (deadline, batch, lost) VALUES (hookonce.now(), 1, '{}')")
+	require.NoError(t, n.CatchUp(t.Context()))
+	assert.Greater(t, n.Stamp("orders"), before)
 }

@@ -173,21 +173,17 @@ func (m *model) due(id event.ID, queue store.Queue) time.Time {
 	return m.events[id].Delivery(queue.Destination).Due
 }
 
-func (m *model) history(since time.Time) []store.Slot {
-	var slots []store.Slot
+func (m *model) history(steps store.Steps, routes []string) *store.History {
+	history := store.NewHistory(steps, routes)
 	for _, e := range m.events {
-		start := e.ReceivedAt().Truncate(store.SlotWidth).UTC()
-		if start.Before(since.Truncate(store.SlotWidth)) {
-			continue
+		if slot := store.SlotOf(e.ReceivedAt()); slot >= steps.First && slot < steps.End() {
+			step := (slot - steps.First) / steps.Width
+			if history.All[step][e.Class()]++; slices.Contains(routes, e.Route) {
+				history.Routes[e.Route][step][e.Class()]++
+			}
 		}
-		at := slices.IndexFunc(slots, func(s store.Slot) bool { return s.Start.Equal(start) && s.Route == e.Route })
-		if at < 0 {
-			at, slots = len(slots), append(slots, store.Slot{Start: start, Route: e.Route})
-		}
-		slots[at].Counts[e.Class()]++
 	}
-	slices.SortFunc(slots, func(a, b store.Slot) int { return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Route, b.Route)) })
-	return slots
+	return history
 }
 
 // first returns up to n items, and nil for none, so that results compare equal.

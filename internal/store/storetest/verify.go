@@ -223,12 +223,14 @@ func (s *subject) verifyCounts() {
 		require.Positive(s.t, sizes[route], "the size of %q", route)
 	}
 
-	for _, since := range []time.Time{{}, moment(store.SlotWidth + time.Second)} {
-		slots, err := s.History(s.t.Context(), since)
-		require.NoError(s.t, err)
-		for i := range slots {
-			slots[i].Start = slots[i].Start.UTC()
+	start, routes := store.SlotOf(moment(0)), slices.Sorted(maps.Keys(want))
+	for _, steps := range []store.Steps{{First: start - 18, Width: 18, Count: 3}, {First: start + 1, Width: 2, Count: 2}, {Width: 18 << 18, Count: 1}} {
+		some := routes[:len(routes)/2]
+		if steps.First == 0 {
+			some = routes
 		}
-		require.Equal(s.t, s.model.history(since), first(slots, all), "history since %v", since)
+		history, err := s.History(s.t.Context(), steps, some)
+		require.NoError(s.t, err)
+		require.Equal(s.t, s.model.history(steps, some), history, "history of %+v", steps)
 	}
 }
