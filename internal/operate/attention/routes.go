@@ -181,7 +181,7 @@ func (s *Surveyor) recallEvents(ctx context.Context, route *Route, read *atomic.
 }
 
 func (s *Surveyor) readEvents(ctx context.Context, route *Route) (err error) {
-	if route.LastEvent, err = s.first(ctx, store.Filter{Route: route.Name, Classes: route.having(nil)}); err != nil {
+	if route.LastEvent, err = s.first(ctx, store.Filter{Route: route.Name}); err != nil {
 		return err
 	}
 	for _, find := range []func(context.Context, *Route) error{s.findHeld, s.findLastPassed, s.findKeyless, s.findBacklog, s.findTurnedAway} {
@@ -226,20 +226,10 @@ func (r *Route) standsInForSender(e *event.Event) bool {
 
 // newest returns the route's newest events of the classes. It spares the store the question if the counts say there are none.
 func (s *Surveyor) newest(ctx context.Context, route *Route, limit int, classes ...event.Class) ([]*event.Event, error) {
-	if classes = route.having(classes); len(classes) == 0 {
+	if !slices.ContainsFunc(classes, func(class event.Class) bool { return route.Counts[class] > 0 }) {
 		return nil, nil
 	}
 	return s.options.Store.Events(ctx, store.Filter{Route: route.Name, Classes: classes, Limit: limit})
-}
-
-// having returns those of the classes, or with nil of all, that the route has events of.
-func (r *Route) having(classes []event.Class) (found []event.Class) {
-	for class, n := range r.Counts {
-		if n > 0 && (classes == nil || slices.Contains(classes, event.Class(class))) {
-			found = append(found, event.Class(class))
-		}
-	}
-	return found
 }
 
 // first returns the first event that the filter selects, or nil.

@@ -29,13 +29,13 @@ func indexesReason(class event.Class) bool {
 
 // Events returns up to filter.Limit matching events in ID order.
 func (b *Backend) Events(ctx context.Context, filter store.Filter) ([]*event.Event, error) {
-	routes := map[string]event.Counts{filter.Route: {}}
+	routes := []string{filter.Route}
 	if filter.Route == "" {
-		var err error
-		if routes, err = b.Counts(ctx); err != nil {
+		counts, err := b.Counts(ctx)
+		if err != nil {
 			return nil, err
 		}
-		maps.DeleteFunc(routes, func(name string, _ event.Counts) bool { return !filter.HasRoute(name) })
+		routes = slices.DeleteFunc(slices.Collect(maps.Keys(counts)), func(name string) bool { return !filter.HasRoute(name) })
 	}
 	// The index can offer more than the filter takes: two facets may share a hash, and a key's events differ in reason.
 	var events []*event.Event
@@ -57,8 +57,7 @@ func (b *Backend) Events(ctx context.Context, filter store.Filter) ([]*event.Eve
 	return events, nil
 }
 
-// candidates needs the counts of the routes only when the filter names none.
-func (b *Backend) candidates(ctx context.Context, routes map[string]event.Counts, filter store.Filter) (events []*event.Event, err error) {
+func (b *Backend) candidates(ctx context.Context, routes []string, filter store.Filter) (events []*event.Event, err error) {
 	column, text := "by_class", ""
 	if filter.Key != "" {
 		column, text = "by_key", filter.Key
@@ -67,8 +66,8 @@ func (b *Backend) candidates(ctx context.Context, routes map[string]event.Counts
 	}
 	facets := [][]byte{}
 	for class := event.Class(1); class < event.Classes; class++ {
-		for route, counts := range routes {
-			if filter.Admits(class) && (filter.Route != "" || counts[class] > 0) {
+		for _, route := range routes {
+			if filter.Admits(class) {
 				facets = append(facets, facet(route, class, text))
 			}
 		}
