@@ -112,7 +112,7 @@ func (e *engine) nominate(list *shortlist) error {
 			if !filter.Oldest {
 				i = len(slots) - 1 - i
 			}
-			if s := &slots[i]; scope.classes[s.route][atomic.LoadUint32(&s.class)] {
+			if s := &slots[i]; (scope.routes == nil || scope.routes[s.route]) && scope.classes[atomic.LoadUint32(&s.class)] {
 				list.offer(s.id)
 			}
 		}
@@ -133,36 +133,54 @@ func (e *engine) nominate(list *shortlist) error {
 // scope is where a filter's events can be.
 type scope struct {
 	slots      [][]slot
-	classes    [][event.Classes]bool // by route number
+	routes     []bool              // by number; nil for all
+	classes    [event.Classes]bool // an empty one counts too, since a slot can move into it before it is looked at
 	lists      []listName
 	everything bool
 }
 
+// scopeOf holds the lock that commits need, so it goes through all routes only for a filter that picks among them.
 func (e *engine) scopeOf(filter *store.Filter) scope {
+	s := scope{everything: filter.Route == "" && !filter.Within.Limited()}
+	for class := event.Class(1); class < event.Classes; class++ {
+		s.classes[class] = filter.Admits(class)
+		s.everything = s.everything && s.classes[class]
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	s := scope{classes: make([][event.Classes]bool, len(e.totals.routes)), everything: true}
-	for _, route := range e.totals.routes {
-		wanted := filter.HasRoute(route.name)
+	if !s.everything {
+		if s.choose(e.totals.routes, filter); len(s.lists) == 0 {
+			return scope{}
+		}
+	}
+	for _, l := range e.layers {
+		s.slots = append(s.slots, l.slots)
+	}
+	return s
+}
+
+// choose finds the routes and lists that a filter admits, and whether those hold every event after all.
+func (s *scope) choose(routes map[string]*routeTotals, filter *store.Filter) {
+	s.routes, s.everything = make([]bool, len(routes)), true
+	if filter.Route != "" {
+		route := routes[filter.Route]
+		if route == nil {
+			return
+		}
+		s.everything, routes = len(routes) == 1, map[string]*routeTotals{route.name: route}
+	}
+	for _, route := range routes {
+		s.routes[route.number] = filter.HasRoute(route.name)
 		for class := event.Class(1); class < event.Classes; class++ {
-			// An empty class counts too, since a slot can move into it before it is looked at.
-			s.classes[route.number][class] = wanted && filter.Admits(class)
 			switch {
 			case route.counts[class] == 0:
-			case s.classes[route.number][class]:
+			case s.routes[route.number] && s.classes[class]:
 				s.lists = append(s.lists, listName{route: route.name, class: class})
 			default:
 				s.everything = false
 			}
 		}
 	}
-	if len(s.lists) == 0 {
-		return scope{}
-	}
-	for _, l := range e.layers {
-		s.slots = append(s.slots, l.slots)
-	}
-	return s
 }
 
 // appendMatches adds the events that match, up to the filter's Limit in all.
