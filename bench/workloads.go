@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"sync"
 )
 
 // workload is what is sent and how hookonce is set up for it. The zero value is the default.
@@ -35,7 +36,7 @@ func (b *bench) againstPeer() error {
 	if err != nil {
 		return err
 	}
-	fmt.Println("| Work | hookonce | p99 | Peer | p99 | Ratio |\n|---|--:|--:|--:|--:|--:|")
+	printHead := sync.OnceFunc(func() { fmt.Println("| Work | hookonce | p99 | Peer | p99 | Ratio |\n|---|--:|--:|--:|--:|--:|") })
 	for _, w := range append([]workload{
 		{name: "default"},
 		{name: "256 connections", connections: 256},
@@ -63,13 +64,14 @@ func (b *bench) againstPeer() error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
+		printHead()
 		fmt.Printf("| %s | %.0f/s | %.1f ms | %.0f/s | %.1f ms | %.2f |\n", w.name, c.first.rate, c.first.p99, c.second.rate, c.second.p99, c.ratio)
 	}
 	return nil
 }
 
 func (b *bench) againstDefault() error {
-	fmt.Println("\n| Work | Rate | p99 | Peak heap | Of the default |\n|---|--:|--:|--:|--:|")
+	printHead := sync.OnceFunc(func() { fmt.Println("\n| Work | Rate | p99 | Peak heap | Of the default |\n|---|--:|--:|--:|--:|") })
 	for _, w := range []workload{
 		{name: "large store", large: true},
 		{name: "stripe", function: "stripe", encoding: signedJSON},
@@ -93,6 +95,7 @@ func (b *bench) againstDefault() error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
+		printHead()
 		fmt.Printf("| %s | %.0f/s | %.1f ms | %.0f MiB | %.0f%% |\n", w.name, c.first.rate, c.first.p99, c.first.heap, 100*c.ratio)
 	}
 	return nil
