@@ -4,8 +4,9 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/event/credential"
@@ -14,32 +15,33 @@ import (
 const (
 	// maxOfOnePart bounds the work that one message's head, or its body, can cause.
 	maxOfOnePart = 32
-	maxVerdicts  = 2000
+	maxVerdicts  = 2048
 )
 
 // headNames tells which headers and parameters carry credentials. It keeps its verdicts, since every request needs them.
 type headNames struct {
-	configured map[string]bool // in lower case
-	verdicts   sync.Map
-	count      atomic.Int64
+	configured map[string]bool                      // in lower case
+	verdicts   [maxVerdicts]atomic.Pointer[verdict] // by the name's hash; the latest takes the place
+}
+
+type verdict struct {
+	name    string
+	carries bool
 }
 
 func (m *Masker) carriesCredential(name string) bool {
 	if m == nil || m.names == nil {
 		return credential.Named(name, credential.Head)
 	}
-	names := m.names
-	if verdict, known := names.verdicts.Load(name); known {
-		return verdict.(bool)
+	place := &m.names.verdicts[xxhash.Sum64String(name)%maxVerdicts]
+	if known := place.Load(); known != nil && known.name == name {
+		return known.carries
 	}
-	verdict := names.configured[strings.ToLower(name)] || credential.Named(name, credential.Head)
-	if names.count.Add(1)%maxVerdicts == 0 {
-		names.verdicts.Clear()
-	}
+	carries := m.names.configured[strings.ToLower(name)] || credential.Named(name, credential.Head)
 	if len(name) <= sureLength {
-		names.verdicts.Store(strings.Clone(name), verdict)
+		place.Store(&verdict{strings.Clone(name), carries})
 	}
-	return verdict
+	return carries
 }
 
 // Headers returns a copy with the values of credential headers, and credentials in the others, hidden.
