@@ -26,6 +26,7 @@ type Store struct {
 	locks   kv.Locks
 	ids     event.IDs
 	formats formats
+	kept    keptEvents
 	horizon horizon
 
 	watchers watchers
@@ -101,6 +102,7 @@ func (s *Store) attempt(tx *Tx, fn func(tx *Tx) error) (Receipt, error) {
 	receipt, err := s.backend.Commit(tx.finish())
 	if err == nil {
 		s.watchers.tellChange(&tx.change)
+		s.kept.keep(tx.toKeep, tx.change.Began)
 	}
 	return receipt, err
 }

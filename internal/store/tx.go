@@ -23,6 +23,8 @@ type Tx struct {
 	formats *formats
 	ids     *event.IDs
 	horizon *horizonReading // what its new events were held against
+	kept    *keptEvents
+	toKeep  []*event.Event
 	change  Change
 	first   [1]EventChange
 }
@@ -31,7 +33,7 @@ var spareTxs = sync.Pool{New: func() any { return new(Tx) }}
 
 func (s *Store) newTx(detached bool) *Tx {
 	tx, _ := spareTxs.Get().(*Tx)
-	tx.backend, tx.formats, tx.ids = s.backend, &s.formats, &s.ids
+	tx.backend, tx.formats, tx.ids, tx.kept = s.backend, &s.formats, &s.ids, &s.kept
 	tx.change.Began, tx.change.Detached = time.Now(), detached
 	return tx
 }
@@ -61,7 +63,7 @@ func (tx *Tx) Event(id event.ID) (*event.Event, error) {
 	if err := tx.KV.Lock(kv.Key{Store: system.EventLocks, Name: string(id[:])}); err != nil {
 		return nil, err
 	}
-	e, err := tx.backend.Event(id)
+	e, err := tx.readEvent(id)
 	if err == nil || errors.Is(err, ErrNotFound) {
 		tx.track(EventChange{ID: id, Event: e})
 	}

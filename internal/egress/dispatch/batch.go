@@ -127,7 +127,7 @@ func (d *dispatcher) claim(tx *store.Tx, b *batch) error {
 			failedFirst = step.Attempts[0].At
 		}
 		if result, claimed := claim(); claimed {
-			tx.Save(step.Event)
+			tx.SaveAndKeep(step.Event)
 			attempts[i] = attempt{
 				id: id, key: step.Event.Key.Name, sync: step.Event.Sync, size: step.Event.BodySize,
 				view: d.view, address: d.health.address, probe: probe, result: result,
