@@ -13,7 +13,7 @@ const (
 	arrivalPeriod = time.Second
 	// maxArrivalBytes bounds the requests that wait, all queues together.
 	maxArrivalBytes = 16 << 20
-	// maxArrival leaves out the bodies that should take turns, within maxBytesInFlight, once they are claimed.
+	// maxArrival keeps a few large requests from taking all of that.
 	maxArrival = 512 << 10
 	// arrivalOverhead is about what a request takes beside its bodies and header lines.
 	arrivalOverhead = 1 << 10

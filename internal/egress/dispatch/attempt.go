@@ -52,6 +52,8 @@ func (d *dispatcher) work() {
 func (d *dispatcher) tryWithinMemory(a *attempt) {
 	size := int64(min(a.size, maxBytesInFlight))
 	if !d.memory.TryAcquire(size) {
+		// A body that waits its turn must not be in memory.
+		a.arrival = arrival{}
 		_ = d.memory.Acquire(context.Background(), size) // fails only with its context
 		if d.stopping.Load() {
 			d.memory.Release(size)
