@@ -12,7 +12,7 @@ import (
 var routines string
 
 // routinesVersion rises with every release that changes routines.sql, so that an older node never puts its own back.
-const routinesVersion = 3
+const routinesVersion = 4
 
 // installRoutines is one statement, so that the routines change together and a node that freezes holds no lock.
 func (b *Backend) installRoutines(ctx context.Context) error {

@@ -168,6 +168,7 @@ END $$;
 -- Commits a batch of changes that touch different keys and events. Arrays with one prefix are the columns of one table,
 -- and each row names its change. A change that is out of date (stale) or must let another go first (behind) writes
 -- nothing. It commits by itself, so no lock is ever held while the server waits for the node.
+-- The usual statements unnest in a select list, because in FROM each array is first copied into a table of its own.
 CREATE OR REPLACE PROCEDURE hookonce.commit(
     INOUT stale integer[], INOUT behind integer[],
     p_batch bigint, p_deadline bigint, p_again boolean, p_node bigint, p_format bigint,
@@ -193,6 +194,8 @@ CREATE OR REPLACE PROCEDURE hookonce.commit(
 ) LANGUAGE plpgsql AS $$
 DECLARE
     clock bigint;
+    needed_format bigint;
+    contested boolean;
     lost integer[];
     replaced bytea[];
     dropped bytea[];
@@ -210,29 +213,39 @@ BEGIN
         set_config('synchronous_commit',
             CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, true);
     PERFORM CASE WHEN a.exclusive THEN pg_advisory_xact_lock(a.lock) ELSE pg_advisory_xact_lock_shared(a.lock) END
-    FROM unnest(a_lock, a_exclusive) a(lock, exclusive);
+    FROM (SELECT unnest(a_lock), unnest(a_exclusive)) a(lock, exclusive);
     clock := hookonce.now();
 
-    -- Writing the receipt again makes this answer wait for synchronous standbys too.
-    UPDATE hookonce.receipts r SET lost = r.lost WHERE r.deadline = p_deadline AND r.batch = p_batch RETURNING r.lost INTO stale;
-    IF FOUND THEN
+    SELECT (SELECT r.lost FROM hookonce.receipts r WHERE r.deadline = p_deadline AND r.batch = p_batch),
+        (SELECT i.format FROM hookonce.installed i), EXISTS (SELECT FROM hookonce.turns t WHERE t.until > clock)
+    INTO stale, needed_format, contested;
+    IF stale IS NOT NULL THEN
+        -- Writing the receipt again makes this answer wait for synchronous standbys too.
+        UPDATE hookonce.receipts r SET lost = r.lost WHERE r.deadline = p_deadline AND r.batch = p_batch;
         COMMIT;
         RETURN;
     ELSIF clock > p_deadline + 60000 THEN
         RAISE 'the outcome of this commit is no longer on record';
-    ELSIF p_format < (SELECT i.format FROM hookonce.installed i) THEN
+    ELSIF p_format < needed_format THEN
         RAISE 'the other nodes use features that this hookonce would misread; upgrade it';
     END IF;
 
-    stale := ARRAY(
-        SELECT c.change::integer FROM unnest(c_until) WITH ORDINALITY c(until, change)
-        WHERE clock >= least(c.until, p_deadline)
-        UNION ALL
-        SELECT k.change FROM unnest(k_change, k_version, k_store, k_name) k(change, version, store, name)
-        WHERE k.version <> coalesce((SELECT s.version FROM hookonce.key(k.store, k.name) s), 0)
-        UNION ALL
-        SELECT r.change FROM unnest(r_change, r_version, r_id) r(change, version, id)
-        WHERE r.version <> coalesce((SELECT e.version FROM hookonce.events e WHERE e.id = r.id), 0));
+    stale := '{}';
+    IF clock >= p_deadline OR clock >= ANY (c_until) THEN
+        stale := ARRAY(
+            SELECT c.change::integer FROM unnest(c_until) WITH ORDINALITY c(until, change) WHERE clock >= least(c.until, p_deadline));
+    END IF;
+    IF k_change IS NOT NULL THEN
+        stale := stale || ARRAY(
+            SELECT k.change
+            FROM (SELECT unnest(k_change), unnest(k_version), unnest(k_store), unnest(k_name)) k(change, version, store, name)
+            WHERE k.version <> coalesce((SELECT s.version FROM hookonce.key(k.store, k.name) s), 0));
+    END IF;
+    IF r_change IS NOT NULL THEN
+        stale := stale || ARRAY(
+            SELECT r.change FROM (SELECT unnest(r_change), unnest(r_version), unnest(r_id)) r(change, version, id)
+            WHERE r.version <> coalesce((SELECT e.version FROM hookonce.events e WHERE e.id = r.id), 0));
+    END IF;
     FOR i IN 1 .. coalesce(cardinality(l_change), 0) LOOP
         IF l_digest[i] <> (
             SELECT sha256(coalesce(string_agg(int8send(s.version) || int4send(length(s.name)) || s.name, '' ORDER BY s.name), ''))
@@ -243,7 +256,7 @@ BEGIN
     END LOOP;
 
     behind := '{}';
-    IF stale <> '{}' OR EXISTS (SELECT FROM hookonce.turns t WHERE t.until > clock) THEN
+    IF stale <> '{}' OR contested THEN
         behind := ARRAY(
             SELECT u.change FROM hookonce.turns t, unnest(u_change, u_lock, u_writes) u(change, lock, writes)
             WHERE t.until > clock AND t.node <> p_node AND u.writes AND u.lock = ANY (t.locks) AND t.since < c_since[u.change]);
@@ -264,13 +277,15 @@ BEGIN
     IF 3 = ANY (k_op) THEN
         INSERT INTO hookonce.keys (version, expires, store, head, digest, tail, owner, value)
         SELECT p_batch, k.expires, k.store, hookonce.head(k.name), hookonce.digest(k.name), hookonce.tail(k.name), k.owner, k.value
-        FROM unnest(k_change, k_op, k_store, k_name, k_expires, k_owner, k_value) k(change, op, store, name, expires, owner, value)
+        FROM (SELECT unnest(k_change), unnest(k_op), unnest(k_store), unnest(k_name), unnest(k_expires), unnest(k_owner), unnest(k_value))
+            k(change, op, store, name, expires, owner, value)
         WHERE k.op = 3 AND k.change <> ALL (lost);
     END IF;
     IF 1 = ANY (k_op) THEN
         INSERT INTO hookonce.keys (version, expires, store, head, digest, tail, owner, value)
         SELECT p_batch, k.expires, k.store, hookonce.head(k.name), hookonce.digest(k.name), hookonce.tail(k.name), k.owner, k.value
-        FROM unnest(k_change, k_op, k_store, k_name, k_expires, k_owner, k_value) k(change, op, store, name, expires, owner, value)
+        FROM (SELECT unnest(k_change), unnest(k_op), unnest(k_store), unnest(k_name), unnest(k_expires), unnest(k_owner), unnest(k_value))
+            k(change, op, store, name, expires, owner, value)
         WHERE k.op = 1 AND k.change <> ALL (lost)
         ON CONFLICT (store, head, digest) DO UPDATE
         SET version = excluded.version, expires = excluded.expires, owner = excluded.owner, value = excluded.value;
@@ -279,7 +294,8 @@ BEGIN
     IF 0 <> ANY (r_op) THEN
         SELECT array_agg(r.id), array_agg(r.id) FILTER (WHERE r.op = 2), array_agg(r.id) FILTER (WHERE r.op >= 2)
         INTO replaced, dropped, emptied
-        FROM unnest(r_change, r_op, r_id) r(change, op, id) WHERE r.op <> 0 AND r.change <> ALL (lost);
+        FROM (SELECT unnest(r_change), unnest(r_op), unnest(r_id))
+            r(change, op, id) WHERE r.op <> 0 AND r.change <> ALL (lost);
 
         WITH tallied AS (
             INSERT INTO hookonce.tallies (n, bytes, slot, class, name)
@@ -301,7 +317,8 @@ BEGIN
     IF true = ANY (e_new) THEN
         INSERT INTO hookonce.events (version, slot, class, id, route, by_class, by_reason, by_key, data)
         SELECT p_batch, e.slot, e.class, e.id, e.route, e.by_class, e.by_reason, e.by_key, e.data
-        FROM unnest(e_change, e_new, e_slot, e_class, e_id, e_route, e_by_class, e_by_reason, e_by_key, e_data)
+        FROM (SELECT unnest(e_change), unnest(e_new), unnest(e_slot), unnest(e_class), unnest(e_id),
+            unnest(e_route), unnest(e_by_class), unnest(e_by_reason), unnest(e_by_key), unnest(e_data))
             e(change, is_new, slot, class, id, route, by_class, by_reason, by_key, data)
         WHERE e.is_new AND e.change <> ALL (lost);
     END IF;
@@ -309,7 +326,8 @@ BEGIN
         -- These rows all exist. Unlike an UPDATE with a join, this has only one plan.
         INSERT INTO hookonce.events (version, slot, class, id, route, by_class, by_reason, by_key, data)
         SELECT p_batch, e.slot, e.class, e.id, e.route, e.by_class, e.by_reason, e.by_key, e.data
-        FROM unnest(e_change, e_new, e_slot, e_class, e_id, e_route, e_by_class, e_by_reason, e_by_key, e_data)
+        FROM (SELECT unnest(e_change), unnest(e_new), unnest(e_slot), unnest(e_class), unnest(e_id),
+            unnest(e_route), unnest(e_by_class), unnest(e_by_reason), unnest(e_by_key), unnest(e_data))
             e(change, is_new, slot, class, id, route, by_class, by_reason, by_key, data)
         WHERE NOT e.is_new AND e.change <> ALL (lost)
         ON CONFLICT (id) DO UPDATE SET version = excluded.version, class = excluded.class, route = excluded.route,
@@ -317,23 +335,26 @@ BEGIN
     END IF;
     IF cardinality(b_change) > 0 THEN
         INSERT INTO hookonce.payloads (id, data)
-        SELECT b.id, b.data FROM unnest(b_change, b_id, b_data) b(change, id, data) WHERE b.change <> ALL (lost);
+        SELECT b.id, b.data FROM (SELECT unnest(b_change), unnest(b_id), unnest(b_data))
+            b(change, id, data) WHERE b.change <> ALL (lost);
     END IF;
     IF cardinality(q_change) > 0 THEN
         INSERT INTO hookonce.queue (due, id, route, destination)
         SELECT q.due, q.id, q.route, q.destination
-        FROM unnest(q_change, q_due, q_id, q_route, q_destination) q(change, due, id, route, destination)
+        FROM (SELECT unnest(q_change), unnest(q_due), unnest(q_id), unnest(q_route), unnest(q_destination))
+            q(change, due, id, route, destination)
         WHERE q.change <> ALL (lost);
     END IF;
     INSERT INTO hookonce.tallies (n, bytes, slot, class, name)
     SELECT sum(t.n), sum(t.bytes), t.slot, t.class, t.name
-    FROM unnest(t_change, t_n, t_bytes, t_slot, t_class, t_name) t(change, n, bytes, slot, class, name)
+    FROM (SELECT unnest(t_change), unnest(t_n), unnest(t_bytes), unnest(t_slot), unnest(t_class), unnest(t_name))
+            t(change, n, bytes, slot, class, name)
     WHERE t.change <> ALL (lost) GROUP BY t.slot, t.class, t.name;
 
-    IF p_again OR EXISTS (SELECT FROM unnest(c_writes) WITH ORDINALITY c(writes, change) WHERE c.writes AND c.change <> ALL (lost)) THEN
+    IF p_again OR NOT array_positions(c_writes, true) <@ lost THEN
         INSERT INTO hookonce.receipts (deadline, batch, lost, node, names) VALUES (p_deadline, p_batch, lost, p_node, ARRAY(
             SELECT unnest(e_route || former_routes)
-            UNION SELECT k.store FROM unnest(k_op, k_store) k(op, store) WHERE k.op <> 0 AND substr(k.store, 1, 1) = '$'));
+            UNION SELECT k.store FROM (SELECT unnest(k_op), unnest(k_store)) k(op, store) WHERE k.op <> 0 AND substr(k.store, 1, 1) = '$'));
     END IF;
     COMMIT;
 END $$;
