@@ -2,7 +2,7 @@ GO ?= go
 TESTFLAGS ?=
 NODES = integrations/n8n
 
-.PHONY: build run test lint dist crashtest pulltest proxytest soak overload bench test-n8n clean
+.PHONY: build run test lint dist crashtest pulltest proxytest soak soak-postgres overload bench test-n8n clean
 
 build: ## build bin/hookonce
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/hookonce ./cmd/hookonce
@@ -47,6 +47,9 @@ proxytest: ## kill a backend BACKEND_KILLS times under load, behind each of ngin
 SOAK ?= 15m
 soak: ## steady load for SOAK; fails unless memory, goroutines and disk level off
 	$(GO) test -count 1 -timeout 0 -v -run TestSoak ./internal/e2e -soak $(SOAK)
+
+soak-postgres: ## half an hour of modest load on PostgreSQL; fails unless every table and index levels off
+	$(GO) test -count 1 -timeout 0 -v -run TestTablesLevelOff ./internal/e2e -growth 30m
 
 overload: ## 2,000 slow clients and 200 uploads of 25 MiB; fails if the heap passes 512 MiB
 	$(GO) test -count 1 -timeout 30m -v -run TestOverload ./internal/e2e -overload

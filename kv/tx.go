@@ -22,6 +22,8 @@ type Access struct {
 	Written bool  // whether the transaction replaces or deletes it
 	Deleted bool
 	Entry   Entry // the replacement, when Written and not Deleted
+
+	guessed bool // to be absent, and not read
 }
 
 // Listing is a range that a transaction read, with what the Source returned for it.
@@ -44,6 +46,8 @@ type Tx struct {
 	listings []Listing
 	err      error
 	reusable bool
+	odds     *Odds
+	mayGuess bool
 }
 
 // Begin starts a transaction in tx, which must be unused. Every TTL in it is judged at now. The caller must call Release.
@@ -208,7 +212,7 @@ func (tx *Tx) touch(key Key) (*Access, error) {
 		return nil, err
 	}
 	a := Access{Key: key}
-	if a.Stored, a.Found, tx.err = tx.source.Entry(key); tx.err != nil {
+	if tx.err = tx.read(&a); tx.err != nil {
 		return nil, tx.err
 	}
 	if tx.index != nil {

@@ -160,6 +160,9 @@ func (h *Host) perform(e *exchange) (*exchange, error) {
 	if len(history.calls) == maxCalls || timeLeft <= 0 {
 		return nil, fmt.Errorf("one run may make %d calls, in %s altogether", maxCalls, units.FormatDuration(maxCallTime))
 	}
+	if err := cmp.Or(h.worker.wait(h.tx.Confirm), h.tx.Err()); err != nil {
+		return nil, err
+	}
 	if h.overRation(e) {
 		return e, nil
 	}

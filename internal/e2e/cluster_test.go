@@ -81,6 +81,7 @@ func TestCluster(t *testing.T) {
 	server := postgrestest.Start(t)
 	for name, test := range map[string]func(t *testing.T, database string){
 		"simultaneous copies on all nodes are delivered once": clusterRace,
+		"a rare repeat is stopped before it makes a call":     clusterRareRepeats,
 		"a pause on one node holds on all":                    clusterPause,
 		"order is kept across nodes":                          clusterOrder,
 		"concurrency and rate are for the whole cluster":      clusterLimits,

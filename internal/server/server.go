@@ -140,7 +140,9 @@ func (s *Server) start() (err error) {
 		NodesAgree:  func() bool { return s.Admin.NodesAgree() },
 	})
 	s.pull = pull.New(pull.Options{Store: s.Store, Routes: &s.Routes, Observe: s.metrics.Attempt})
-	s.intake = intake.New(intake.Options{Store: s.Store, Log: s.Log, MaxSize: cfg.Storage.MaxSize, Observe: s.metrics.Request})
+	s.intake = intake.New(intake.Options{
+		Store: s.Store, Log: s.Log, MaxSize: cfg.Storage.MaxSize, Observe: s.metrics.Request, Guess: s.Store.Shared(),
+	})
 	s.schedules = schedule.New(schedule.Options{Store: s.Store, Live: &s.Routes, Intake: s.intake, Log: s.Log})
 	if err := s.startAdmin(adminListener); err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 	"github.com/hookonce/hookonce/internal/routing/mask"
 	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/quota"
+	"github.com/hookonce/hookonce/kv"
 	"github.com/hookonce/hookonce/runtime"
 )
 
@@ -25,6 +26,8 @@ type Options struct {
 	MaxSize int64 // storage.max_size, which the routes share; zero: they are not held to it
 	// Observe, if set, is told of each request's event and how long it took. It must be quick, and not keep the event.
 	Observe func(e *event.Event, took time.Duration)
+	// Guess saves reading keys that are nearly always new. It is for a store that checks every read when it commits.
+	Guess bool
 }
 
 // Intake is safe for concurrent use.
@@ -33,6 +36,7 @@ type Intake struct {
 	allowance *allowance
 	guard     *quota.Guard
 	shutOuts  shutOuts
+	odds      kv.Odds
 }
 
 // New returns an Intake.
@@ -71,6 +75,9 @@ func (o Outcome) Recycle() {
 	}
 }
 
+// maxGuessedBody is the size past which a read saves little, and a second run costs much.
+const maxGuessedBody = 64 << 10
+
 // intakeRun holds one request's objects, so that they are reused together. Functions see only copies of them.
 type intakeRun struct {
 	decision
@@ -94,22 +101,17 @@ func (in *Intake) Accept(request *Request) (Outcome, error) {
 	if request.Decoded == nil {
 		run.input.Decoded = request.Body
 	}
+	firstRun := true
 	err := in.Store.Update(func(tx *store.Tx) error {
-		run.event, run.payload = newEvent(id, request), newPayload(request)
-		result := run.runChain(tx)
-		if result.Decision == event.Pending {
-			run.event.Deliveries = run.delivery[:0]
+		if in.Guess && len(request.Body) <= maxGuessedBody && !request.Source.HandedIn() {
+			tx.KV.Guess(&in.odds, firstRun)
+			firstRun = false
 		}
-		checked := tx.KV.Err() != nil || run.passedCheck(in.Store, &result)
-		if err := run.record(tx, &run.event, &run.payload, &result); err != nil {
-			return err
+		err := in.decide(tx, run, request)
+		if err != nil {
+			tx.KV.Confirm()
 		}
-		if result.RunSchedule && checked && run.event.ReplyStatus < http.StatusBadRequest && run.event.Class() != event.Unauthorized {
-			if err := AskToRun(tx, request.Route.Schedules...); err != nil {
-				return err
-			}
-		}
-		return in.add(tx, run, checked)
+		return err
 	})
 	in.guard.Settle(request.Route.Name, run.admitted)
 	outcome, failure := in.conclude(&run.event, &run.payload, run.mask, started, err)
@@ -117,6 +119,25 @@ func (in *Intake) Accept(request *Request) (Outcome, error) {
 		outcome.run = run
 	}
 	return outcome, failure
+}
+
+// decide runs the route's functions and adds the event.
+func (in *Intake) decide(tx *store.Tx, run *intakeRun, request *Request) error {
+	run.event, run.payload = newEvent(run.input.ID, request), newPayload(request)
+	result := run.runChain(tx)
+	if result.Decision == event.Pending {
+		run.event.Deliveries = run.delivery[:0]
+	}
+	checked := tx.KV.Err() != nil || run.passedCheck(in.Store, &result)
+	if err := run.record(tx, &run.event, &run.payload, &result); err != nil {
+		return err
+	}
+	if result.RunSchedule && checked && run.event.ReplyStatus < http.StatusBadRequest && run.event.Class() != event.Unauthorized {
+		if err := AskToRun(tx, request.Route.Schedules...); err != nil {
+			return err
+		}
+	}
+	return in.add(tx, run, checked)
 }
 
 // Refuse records a request that is turned away before its functions run, and returns the reply, which names the reason.
