@@ -36,6 +36,8 @@ import (
 
 var seeds = flag.Int("seeds", 4, "how many random histories the index is held to the scan in")
 
+const segmentSize = 256 << 10
+
 var vocabulary = []string{
 	"1042", "#1042", "991042", "INV-2024-0042", "INV-2024-00421", "ada@example.com", "nevada@example.com", "Ada Lovelace", "José",
 	"Иван", "山田", "SECRET1042", "2024", "example",
@@ -72,7 +74,7 @@ func newWorld(t *testing.T, seed uint64, nodes ...*store.Store) *world {
 func embeddedWorld(t *testing.T, seed uint64, dir string) *world {
 	ahead, start := &atomic.Int64{}, time.Now()
 	now := func() time.Time { return start.Add(time.Duration(ahead.Load())) }
-	w := newWorld(t, seed, embeddedtest.OpenWith(t, embedded.Options{Dir: dir, Now: now, Manual: true}))
+	w := newWorld(t, seed, embeddedtest.OpenWith(t, embedded.Options{Dir: dir, Now: now, Manual: true, SegmentSize: segmentSize}))
 	w.ahead = ahead
 	return w
 }
@@ -441,9 +443,14 @@ func TestPagesWithAnErasedPersonsWordsLeaveTheDisk(t *testing.T) {
 	w := embeddedWorld(t, 1, dir)
 	folder := w.node().Reader.(*embedded.Backend)
 	w.addBodies("r", 8, numbered)
-	// The pages go to another journal file than the event.
-	w.erase(w.add("r", 0, "", event.Request{}))
-	require.NoError(t, folder.Maintain())
+	// The pages go to other journal files than the event, which are in full use.
+	fillFile := func() {
+		noise := make([]byte, segmentSize)
+		_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+		w.add("r", 0, "", event.Request{Body: noise})
+		require.NoError(t, folder.Checkpoint())
+	}
+	fillFile()
 	var pages [][]byte
 	for range 2 { // also those of a block that has been replaced
 		w.build()
@@ -452,7 +459,7 @@ func TestPagesWithAnErasedPersonsWordsLeaveTheDisk(t *testing.T) {
 				pages = append(pages, page.Value)
 			}
 		}
-		require.NoError(t, folder.Checkpoint())
+		fillFile()
 		w.update(func(tx *store.Tx) error { return tx.Flag(w.ids[0]) })
 	}
 	onDisk := func() (found bool) {
@@ -466,8 +473,24 @@ func TestPagesWithAnErasedPersonsWordsLeaveTheDisk(t *testing.T) {
 	require.True(t, onDisk())
 	w.erase(w.ids[3])
 	assert.Empty(t, w.entries(system.SearchPages))
-	require.NoError(t, folder.Maintain())
+	for range 20 { // each round has a time limit
+		require.NoError(t, folder.Maintain())
+	}
 	assert.False(t, onDisk())
+}
+
+func TestSalvageLeavesTheIndexOut(t *testing.T) {
+	t.Parallel()
+	from, into := embedded.Options{Dir: t.TempDir()}, embedded.Options{Dir: t.TempDir()}
+	t.Run("with an index", func(t *testing.T) {
+		w := embeddedWorld(t, 1, from.Dir)
+		w.addBodies("r", 8, numbered)
+		w.build()
+		require.NotEmpty(t, w.entries(system.SearchPages))
+	})
+	salvaged, err := embedded.Salvage(t.Context(), from, into, func(*store.Store) error { return nil }, func(_, _ int64) {})
+	require.NoError(t, err)
+	assert.Equal(t, embedded.Salvaged{Events: 8}, salvaged)
 }
 
 func TestWordsOfDroppedEventsDoNotStay(t *testing.T) {
