@@ -219,8 +219,8 @@ func TestWebSearchShowsProgressAndStops(t *testing.T) {
 	t.Parallel()
 	node, _ := startWeb(t)
 	node.Accept("/orders", `{"id":1042}`)
-	for range 3 { // more than one call reads
-		node.Accept("/plain", strings.Repeat("x", 22<<20))
+	for range 3 { // more than one call reads, and with the words, so that the index cannot spare them
+		node.Accept("/plain", "1042 id "+strings.Repeat("x", 22<<20))
 	}
 	tab := signIn(t, node, harness.Token, "/")
 	// The second call is held up until the page cancels it, as it would be among millions of events.
@@ -232,7 +232,7 @@ func TestWebSearchShowsProgressAndStops(t *testing.T) {
 			return new Promise((_, reject) => options.signal.addEventListener("abort", () => reject(options.signal.reason)));
 		};
 		true }`)
-	tab.Fill("Find an order or key", "1042")
+	tab.Fill("Find an order or key", `"id":1042`)
 	tab.Type("\r")
 	tab.See("Searched 3 of about 4 events")
 	tab.Click("Stop")

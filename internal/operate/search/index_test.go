@@ -400,6 +400,16 @@ func (b *slowBackend) Commit(change *store.Change) (store.Receipt, error) {
 	return b.Backend.Commit(change)
 }
 
+func TestStrangersAloneDoNotBeginTheIndex(t *testing.T) {
+	t.Parallel()
+	w := embeddedWorld(t, 1, "")
+	for _, id := range w.addBodies("r", 16, numbered)[7:] {
+		w.change(id, func(tx *store.Tx, e *event.Event) error { e.Unchecked = true; tx.Save(e); return nil })
+	}
+	w.build()
+	assert.Empty(t, w.entries(system.SearchState))
+}
+
 func TestNewEventsAreNotFlaggedAfterTheClockHasJumpedBack(t *testing.T) {
 	t.Parallel()
 	w := embeddedWorld(t, 1, "")

@@ -29,7 +29,7 @@ func (r *round) fill(ctx context.Context, from, before event.ID, toEnd bool) (ev
 		} else if usage.Room < minRoom {
 			return from, store.ErrFull
 		}
-		end, full, err := r.nextEnd(ctx, from, before)
+		end, full, err := r.nextEnd(ctx, from, before, true)
 		if err != nil || !full && !toEnd {
 			return from, err
 		}
@@ -40,8 +40,9 @@ func (r *round) fill(ctx context.Context, from, before event.ID, toEnd bool) (ev
 	return from, nil
 }
 
-// nextEnd returns where a block would end that starts at from, going by the events' number and size.
-func (r *round) nextEnd(ctx context.Context, from, before event.ID) (end event.ID, full bool, err error) {
+// nextEnd returns where a block would end that starts at from, going by the events' number and size. Unless all is set,
+// requests that anybody can send do not count.
+func (r *round) nextEnd(ctx context.Context, from, before event.ID, all bool) (end event.ID, full bool, err error) {
 	if from.Compare(before) >= 0 {
 		return before, false, nil
 	}
@@ -57,7 +58,9 @@ func (r *round) nextEnd(ctx context.Context, from, before event.ID) (end event.I
 		if isFull() {
 			return e.ID, true, nil
 		}
-		events, size = events+1, size+e.BodySize
+		if all || !e.Unchecked && e.Class() != event.Unauthorized {
+			events, size = events+1, size+e.BodySize
+		}
 	}
 	return before, isFull(), nil
 }

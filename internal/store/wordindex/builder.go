@@ -191,7 +191,8 @@ func (r *round) mend(ctx context.Context) (from event.ID, err error) {
 // extend builds blocks of the newest events, if they fill one.
 func (r *round) extend(ctx context.Context, from event.ID) error {
 	horizon := event.FirstID(r.now.Add(-lag))
-	if _, full, err := r.nextEnd(ctx, from, horizon); err != nil || !full {
+	// The first block ends the way back to an earlier version, which a stranger must not bring about.
+	if _, full, err := r.nextEnd(ctx, from, horizon, !from.IsZero()); err != nil || !full {
 		return err
 	}
 	err := r.update(func(tx *store.Tx) error {
