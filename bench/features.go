@@ -124,7 +124,7 @@ func withItems(r *rig, size int) (string, step, []feature) {
 		return r.runCommand(fmt.Sprintf("events erase-person -y person-%d@example.com", r.serial.Load()))
 	}
 	// The store takes 1,000 tokens and 500 channels, and the rows add some.
-	return routes, inOrder(times(size*9/10, token), times(size*4/10, channel)), []feature{
+	return routes, inOrder(timesOn(1, size*9/10, token), timesOn(1, size*4/10, channel)), []feature{
 		{"CLI: send a batch, then erase-person", erase},
 		{"front door: dedupe, each", times(size, r.send("plain", update))},
 		{"front door: delay, each", times(size, r.send("delay", update))},
