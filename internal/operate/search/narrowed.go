@@ -18,6 +18,8 @@ const (
 	// With more candidates than these in a block, it is cheaper to list events than to fetch each.
 	listAbove        = 2 * pageSize
 	listOfClassAbove = 64
+
+	blocksPerTurn = 256
 )
 
 // worthNarrowing goes by the filter's own events alone, so that the form of an answer says nothing of other routes.
@@ -37,24 +39,40 @@ func (s *Scanner) eachCandidate(
 ) (finished bool, err error) {
 	lookup, err := wordindex.Look(s.store, filter, wanted)
 	for finished = err == nil; finished && !lookup.Done(); {
-		var stretch wordindex.Stretch
-		if err := s.inTurn(ctx, func() (err error) { stretch, err = lookup.Next(); return err }); err != nil {
+		var ids []event.ID
+		var listed *wordindex.Stretch
+		if err := s.inTurn(ctx, func() (err error) { ids, listed, err = gather(lookup); return err }); err != nil {
 			return false, err
 		}
-		switch ids := stretch.Candidates; {
-		case !stretch.Indexed:
-			finished, err = s.Each(ctx, stretch.Filter, visit, nil)
-		case len(ids) > listAbove || len(ids) > listOfClassAbove && len(filter.Classes) > 0:
-			slices.SortFunc(ids, event.ID.Compare)
-			finished, err = s.Each(ctx, stretch.Filter, func(e *event.Event) bool {
-				_, candidate := slices.BinarySearchFunc(ids, e.ID, event.ID.Compare)
-				return !candidate || visit(e)
-			}, nil)
-		default:
-			finished, err = s.eachNamed(ctx, &stretch.Filter, ids, visit)
+		if finished, err = s.eachNamed(ctx, &filter, ids, visit); finished && listed != nil {
+			finished, err = s.eachListed(ctx, listed, visit)
 		}
 	}
 	return finished, err
+}
+
+// gather goes through many blocks in one turn, since each turn may have to wait for a page of another scan. It returns about a
+// page of candidates, and the stretch that follows them if that is better listed.
+func gather(lookup *wordindex.Lookup) (ids []event.ID, listed *wordindex.Stretch, err error) {
+	for left := blocksPerTurn; left > 0 && len(ids) < pageSize && !lookup.Done(); left-- {
+		stretch, err := lookup.Next()
+		if err != nil {
+			return nil, nil, err
+		}
+		if n := len(stretch.Candidates); !stretch.Indexed || n > listAbove || n > listOfClassAbove && len(stretch.Filter.Classes) > 0 {
+			return ids, &stretch, nil
+		}
+		ids = append(ids, stretch.Candidates...)
+	}
+	return ids, nil, nil
+}
+
+func (s *Scanner) eachListed(ctx context.Context, stretch *wordindex.Stretch, visit func(*event.Event) bool) (finished bool, err error) {
+	slices.SortFunc(stretch.Candidates, event.ID.Compare)
+	return s.Each(ctx, stretch.Filter, func(e *event.Event) bool {
+		_, candidate := slices.BinarySearchFunc(stretch.Candidates, e.ID, event.ID.Compare)
+		return stretch.Indexed && !candidate || visit(e)
+	}, nil)
 }
 
 func (s *Scanner) eachNamed(
