@@ -22,8 +22,38 @@ export async function pagedTable(look, columns, { path, query, signal }) {
   );
   async function showMore() {
     page = await get(path, signal, { ...query, cursor: page.next });
-    element.querySelector("tbody")?.append(...page.items.map((item) => h("tr", "", cells(columns, item))));
+    addRows(element, columns, page.items);
     more.hidden = !page.next;
   }
   return h("div", "", element, more);
+}
+
+const rowsAtOnce = 100;
+
+/**
+ * A table of a list that is all at hand, which also grows a page at a time. A browser takes seconds to replace a thousand rows.
+ * @template T
+ * @param {string} look
+ * @param {import("./layout.js").Column<T>[]} columns
+ * @param {T[]} items
+ */
+export function longTable(look, columns, items) {
+  const left = items.slice(rowsAtOnce);
+  const element = table(look, columns, items.slice(0, rowsAtOnce));
+  const more = h("div", "card-foot", button("Show more", showMore, { "data-more": true }));
+  function showMore() {
+    addRows(element, columns, left.splice(0, rowsAtOnce));
+    if (left.length === 0) more.remove();
+  }
+  return [element, left.length > 0 && more];
+}
+
+/**
+ * @template T
+ * @param {Element} element
+ * @param {import("./layout.js").Column<T>[]} columns
+ * @param {T[]} items
+ */
+function addRows(element, columns, items) {
+  element.querySelector("tbody")?.append(...items.map((item) => h("tr", "", cells(columns, item))));
 }

@@ -4,7 +4,8 @@ import { reload } from "../../router.js";
 import { button, field, select, textInput } from "../../ui/controls.js";
 import { ask } from "../../ui/dialog.js";
 import { toast } from "../../ui/feedback.js";
-import { card, code, empty, table } from "../../ui/layout.js";
+import { card, code, empty } from "../../ui/layout.js";
+import { longTable } from "../../ui/paged.js";
 import { nameList, removeButton, typedList } from "./parts.js";
 
 const kinds = { slack: "Slack", email: "Email", webhook: "Webhook" };
@@ -31,7 +32,7 @@ export const channelsCard = (channels) =>
     "Alert channels",
     button("Add a channel…", () => editChannel()),
     channels.length > 0
-      ? table("stacked", columns, channels)
+      ? longTable("stacked", columns, channels)
       : empty("Nobody is told of trouble yet", "Add a channel to hear when events fail or a sender is turned away."),
   );
 

@@ -4,7 +4,8 @@ import { reload } from "../../router.js";
 import { button, choice, copyButton, field, textInput } from "../../ui/controls.js";
 import { ask } from "../../ui/dialog.js";
 import { notice } from "../../ui/feedback.js";
-import { card, code, table } from "../../ui/layout.js";
+import { card, code } from "../../ui/layout.js";
+import { longTable } from "../../ui/paged.js";
 import { fromNow } from "../../ui/time.js";
 import { nameList, removeButton, typedList } from "./parts.js";
 
@@ -30,7 +31,7 @@ export function tokensCard(tokens, session) {
     { title: "Created", cell: created },
     { title: "Actions", class: "actions", cell: (token) => token.origin === "store" && revokeButton(token, session) },
   ];
-  return card("Tokens", button("Create a token…", createToken), table("stacked", columns, tokens));
+  return card("Tokens", button("Create a token…", createToken), longTable("stacked", columns, tokens));
 }
 
 /** @param {Api.Token} token */
