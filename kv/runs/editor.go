@@ -21,6 +21,10 @@ const (
 	HalfPage    Size = 2020 // for one that grows at its end
 )
 
+// splitFill is how full bbolt leaves a page that it splits: three runs of a QuarterPage, or two of a HalfPage. A page left
+// fuller would soon split again, each time shedding a few small entries into a page of their own.
+const splitFill = 0.75
+
 // Editor changes a table in one pass, from low keys to high. It rewrites each run that it touches.
 type Editor struct {
 	bucket *bbolt.Bucket
@@ -41,9 +45,7 @@ type Editor struct {
 
 // Edit returns an editor that makes runs of up to a size.
 func (t Table) Edit(size Size) *Editor {
-	if t.Bucket.FillPercent = 1; size == Unpacked {
-		t.Bucket.FillPercent = 0.85
-	}
+	t.Bucket.FillPercent = splitFill
 	return &Editor{bucket: t.Bucket, cursor: t.Bucket.Cursor(), size: int(size), ends: []int{0}}
 }
 
@@ -75,6 +77,7 @@ func (e *Editor) passBelow(key []byte) {
 func (e *Editor) open(key []byte) {
 	found, value := e.cursor.Seek(key)
 	next, adjacent := parse(found, value), bytes.Equal(found, e.following)
+	next.checkOrder()
 	e.following = found
 	if next.ends == nil && len(found)+len(value) >= e.size && !bytes.Equal(found, key) {
 		next = run{} // it would stand alone again

@@ -45,6 +45,16 @@ func parse(key, value []byte) run {
 	return r
 }
 
+// checkOrder comes before a run is rewritten. A part that ended with a damaged key would be stored under it, far from where
+// its other entries are looked for.
+func (r *run) checkOrder() {
+	for i := 1; i < r.count; i++ {
+		if bytes.Compare(r.key(i-1), r.key(i)) >= 0 {
+			panic("a run of entries is out of order")
+		}
+	}
+}
+
 // end is where a part of the data ends, counting keys and values alike.
 func (r *run) end(part int) int {
 	if part == -1 {

@@ -1,6 +1,7 @@
 package runs_test
 
 import (
+	"bytes"
 	"encoding/binary"
 	"iter"
 	"maps"
@@ -135,5 +136,45 @@ func TestRunsStayWellFilledWhenKeysComeOneAtATime(t *testing.T) {
 	inTx(func(table runs.Table) {
 		require.Len(t, listed(table.From(nil)), keys)
 		require.Less(t, table.Bucket.Stats().KeyN, keys/10)
+	})
+}
+
+func TestPagesStayWellFilledWhenKeysComeBetweenOnesThatStandAlone(t *testing.T) {
+	t.Parallel()
+	const keys = 3000
+	inTx := update(t)
+	add := func(size runs.Size, numbers []int) {
+		inTx(func(table runs.Table) {
+			editor := table.Edit(size)
+			for _, n := range slices.Sorted(slices.Values(numbers)) {
+				editor.Take(keyOf(3 * n))
+				editor.Put(keyOf(3*n), make([]byte, 44))
+			}
+			require.NoError(t, editor.Close())
+		})
+	}
+	order := rand.New(rand.NewPCG(1, 0)).Perm(keys)
+	add(runs.Unpacked, order[:keys/3])
+	for batch := range slices.Chunk(order[keys/3:], 10) {
+		add(runs.QuarterPage, batch)
+	}
+	inTx(func(table runs.Table) {
+		stats := table.Bucket.Stats()
+		require.Greater(t, 100*stats.LeafInuse/stats.LeafAlloc, 45)
+	})
+}
+
+func TestARunThatIsOutOfOrderIsNotRewritten(t *testing.T) {
+	t.Parallel()
+	update(t)(func(table runs.Table) {
+		editor := table.Edit(runs.HalfPage)
+		for _, key := range []string{"key a", "key c", "key e"} {
+			editor.Take([]byte(key))
+			editor.Put([]byte(key), nil)
+		}
+		require.NoError(t, editor.Close())
+		key, value := table.Bucket.Cursor().First()
+		require.NoError(t, table.Bucket.Put(key, bytes.Replace(value, []byte("key c"), []byte("zey c"), 1)))
+		require.Panics(t, func() { table.Edit(runs.HalfPage).Take([]byte("key b")) })
 	})
 }
