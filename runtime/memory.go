@@ -135,6 +135,9 @@ func (m *heapWatch) claim(w *worker, size int64) (granted, worthWaiting bool) {
 	return true, false
 }
 
+// IsHeavy reports whether the run has been slow or has asked for much memory, so that what it keeps alive may count against it.
+func (h *Host) IsHeavy() bool { return h.worker.watched.Load() }
+
 // Allocate is called by a built-in before it builds something of about size bytes. It may wait for other runs to end.
 func (h *Host) Allocate(size int) error {
 	w := h.worker

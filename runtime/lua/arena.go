@@ -8,8 +8,15 @@ import (
 	"github.com/hookonce/hookonce/runtime/jsonscan"
 )
 
-// keptTables is how many tables an arena has room for at most. With their members that is about 4 MB.
-const keptTables = 8192
+const (
+	// keptTables is how many tables an arena has room for at most. With their members that is about 5 MB.
+	keptTables = 8192
+	// mostSmallRuns in a row may use an arena that is far too large for them. Otherwise a few large requests would in time
+	// make every arena large, and there is one for each run that is waiting.
+	mostSmallRuns = 8
+	// smallArena is a size, in bytes, that is never too large.
+	smallArena = 64 << 10
+)
 
 // arena is the memory for a run's tables. Nothing of a run outlives it, so the next one uses that memory again.
 type arena struct {
@@ -20,11 +27,30 @@ type arena struct {
 	documents [4]jsonscan.Document
 	parsed    int    // how many of them are in use
 	json      []byte // to encode into
+	largest   int    // about how many bytes the largest run needed
+	smallRuns int
 }
 
 var arenas = sync.Pool{New: func() any { return new(arena) }}
 
-func (a *arena) release() {
+// close leaves the rest of a run's tables to the heap, since one in the arena keeps its values even when nothing refers to it.
+func (a *arena) close() { a.tables.closed, a.members.closed = true, true }
+
+// fits notes a run that decoded and encoded so many bytes, and reports whether the arena is worth keeping.
+func (a *arena) fits(jsonSize int) bool {
+	const perTable, perMember = 256, 48
+	needed := jsonSize + perTable*a.tables.used + perMember*a.members.used
+	a.largest = max(a.largest, needed)
+	if a.smallRuns++; a.largest <= max(4*needed, smallArena) {
+		a.smallRuns = 0
+	}
+	return a.smallRuns <= mostSmallRuns
+}
+
+func (a *arena) release(jsonSize int) {
+	if !a.fits(jsonSize) {
+		return
+	}
 	a.tables.reset(keptTables)
 	a.members.reset(6 * keptTables)
 	a.slots.reset(12 * keptTables)
@@ -59,10 +85,11 @@ func (a *arena) boxName(name string) lua.LValue {
 type slab[T any] struct {
 	items      []T
 	used, peak int // these count what came from the heap too
+	closed     bool
 }
 
 func (s *slab[T]) take(count int) []T {
-	if s.used += count; s.used > len(s.items) {
+	if s.used += count; s.used > len(s.items) || s.closed {
 		return make([]T, count)
 	}
 	return s.items[s.used-count : s.used : s.used]
@@ -81,5 +108,5 @@ func (s *slab[T]) reset(most int) {
 	if s.rewind(0); s.peak > len(s.items) && len(s.items) < most {
 		s.items = make([]T, min(s.peak+s.peak/2, most))
 	}
-	s.peak = 0
+	s.peak, s.closed = 0, false
 }

@@ -50,7 +50,7 @@ func (s *script) export(value lua.LValue) runtime.Value {
 
 // isList reports whether a table has only the keys 1, 2 and so on, holes allowed. One that came as an object stays one.
 func (s *script) isList(table *lua.LTable) bool {
-	if t := s.lazy(table); t != nil && t.sparse != nil {
+	if t := lazy(table); t != nil && t.sparse != nil {
 		return t.sparse.isList()
 	} else if t != nil {
 		isSet := func(m member) bool { return !isNil(m.value) }
@@ -72,11 +72,14 @@ func tableIn(v runtime.Value) *lua.LTable {
 	return table
 }
 
+// listField is where the interpreter keeps a table's list. Only its length is read, which no method gives with trailing nils.
+var listField, _ = reflect.TypeFor[lua.LTable]().FieldByName("array")
+
 // Items counts trailing nils, which Lua's own length does not: {"order", event.id} must not pass for {"order"}.
 func (s *script) Items(list runtime.Value) []runtime.Value {
 	table := tableIn(list)
 	s.fill(table)
-	items := make([]runtime.Value, reflect.ValueOf(table).Elem().FieldByName("array").Len())
+	items := make([]runtime.Value, reflect.ValueOf(table).Elem().FieldByIndex(listField.Index).Len())
 	for i := range items {
 		items[i] = s.export(table.RawGetInt(i + 1))
 	}

@@ -38,7 +38,7 @@ func (s *script) jsonEncode(state *lua.LState) int {
 func (s *script) encode(value lua.LValue) (string, error) {
 	e := encoder{script: s, out: s.arena.json[:0]}
 	err := e.write(value)
-	if cap(e.out) > keptJSON {
+	if s.encoded += len(e.out); cap(e.out) > keptJSON {
 		return runtime.View(e.out), err
 	}
 	s.arena.json = e.out
@@ -109,7 +109,7 @@ func (e *encoder) writeTable(table *lua.LTable) error {
 	if e.decoded > uncountedJSON {
 		e.fill(table)
 	}
-	switch t := e.lazy(table); {
+	switch t := lazy(table); {
 	case t != nil && (t.unlisted || t.source == fromArray):
 		return e.writeText(t.text)
 	case e.isList(table):

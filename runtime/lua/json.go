@@ -49,9 +49,6 @@ func (s *script) build(v jsonscan.Value) lua.LValue {
 	case jsonscan.String:
 		return lua.LString(v.Text())
 	case jsonscan.Number:
-		if f, ok := parseAmount(v.Raw()); ok {
-			return boxNumber(f)
-		}
 		f, long := v.Float()
 		if long != "" {
 			return s.long(long)

@@ -3,7 +3,6 @@ package lua
 import (
 	"hash/maphash"
 	"math/bits"
-	"unsafe"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -36,7 +35,8 @@ const (
 )
 
 type lazyTable struct {
-	table    lua.LTable // must be first
+	table    lua.LTable
+	meta     lua.LTable // a copy of the shared one, with this struct in the place of its own metatable
 	text     jsonscan.Value
 	members  []member // in order of first assignment; one that was set to nil keeps its place
 	slots    []int32  // a hash table of places in members, counted from 1, once there are more than a few
@@ -54,9 +54,17 @@ type member struct {
 	text  jsonscan.Value
 }
 
+// String and Type make it a value, so that its metatable can lead back to it. No script gets hold of either.
+func (*lazyTable) String() string       { return "table" }
+func (*lazyTable) Type() lua.LValueType { return lua.LTUserData }
+
 func (s *script) newLazy(from source, size int) *lazyTable {
+	if s.host.IsHeavy() {
+		s.arena.close()
+	}
 	t := &s.arena.tables.take(1)[0]
-	t.table.Metatable, t.source = s.shared.lazy, from
+	t.meta, t.source = *s.shared.lazy, from
+	t.table.Metatable, t.meta.Metatable = &t.meta, t
 	if size > 0 {
 		t.members = s.arena.members.take(size)[:0]
 	}
@@ -64,11 +72,11 @@ func (s *script) newLazy(from source, size int) *lazyTable {
 }
 
 // lazy returns nil for a table that is filled.
-func (s *script) lazy(table *lua.LTable) *lazyTable {
-	if table.Metatable != s.shared.lazy {
-		return nil
+func lazy(table *lua.LTable) (t *lazyTable) {
+	if meta, ok := table.Metatable.(*lua.LTable); ok {
+		t, _ = meta.Metatable.(*lazyTable)
 	}
-	return (*lazyTable)(unsafe.Pointer(table)) // only newLazy gives that metatable, and no script can get hold of it
+	return t
 }
 
 var nameSeed = maphash.MakeSeed()
@@ -156,7 +164,7 @@ func (s *script) valueOf(m *member) lua.LValue {
 
 // fill makes a table an ordinary one, if it is not.
 func (s *script) fill(table *lua.LTable) {
-	switch t := s.lazy(table); {
+	switch t := lazy(table); {
 	case t == nil:
 	case t.source == fromArray:
 		s.fillArray(t)
@@ -214,7 +222,7 @@ func (t *lazyTable) staysLazy() bool {
 
 func (s *script) indexLazy(state *lua.LState) int {
 	table, key := state.CheckTable(1), state.Get(2)
-	switch t := s.lazy(table); key := key.(type) {
+	switch t := lazy(table); key := key.(type) {
 	case lua.LString:
 		if t.staysLazy() {
 			return push(state, s.get(t, string(key)))
@@ -254,7 +262,7 @@ func (s *script) assignLazy(state *lua.LState) int {
 }
 
 func (s *script) assign(table *lua.LTable, key, value lua.LValue) {
-	t := s.lazy(table)
+	t := lazy(table)
 	if name, isName := key.(lua.LString); isName && t != nil && t.staysLazy() {
 		s.list(t)
 		s.put(t, member{name: string(name), value: value})
@@ -281,8 +289,8 @@ func (s *script) newRecord(state *lua.LState) int {
 
 // after returns the key that follows one, and its value. Both are nil at the end.
 func (s *script) after(table *lua.LTable, key lua.LValue) (lua.LValue, lua.LValue) {
-	if t := s.lazy(table); t != nil && t.sparse != nil {
-		if next, value, known := t.sparse.after(key); known {
+	if t := lazy(table); t != nil && t.sparse != nil {
+		if next, value, known := t.afterNumber(key); known {
 			return next, value
 		}
 	} else if t != nil && t.source != fromArray {

@@ -174,3 +174,23 @@ func TestAScriptWithNearlyTooManyVariablesRuns(t *testing.T) {
 	result := new(runtimetest.Keys).Run(runtimetest.Chain(t, "f.lua", source), runtimetest.Post(""))
 	assert.JSONEq(t, `{"a":1,"b":2}`, string(result.Reply.Body))
 }
+
+func TestAskingForAnIDAfterEachNewOneTakesLinearTime(t *testing.T) {
+	t.Parallel()
+	source := `local seen = {} for i = 1, 80000 do seen[5e9 + i] = true assert(next(seen) == 5e9 + 1) end r:SetResponseBody("done")`
+	assert.Equal(t, "done", string(new(runtimetest.Keys).Run(runtimetest.Chain(t, "f.lua", source), runtimetest.Post("")).Reply.Body))
+}
+
+// The ceiling is the whole process's, so this runs before the parallel tests.
+func TestWhatAScriptHasDroppedTakesNoMemory(t *testing.T) {
+	runtime.LimitMemory(-200 << 20)
+	t.Cleanup(func() { runtime.LimitMemory(1 << 40) })
+	for _, step := range []string{`local t = {text = text .. i}`, `kept[i] = text:gsub("^x.*", "y")`} {
+		chain := runtimetest.Chain(t, "f.lua", `local text, kept = ("x"):rep(6e5), {}
+			for i = 1, 200 do `+step+` end
+			r:SetResponseBody(tostring(#("x"):rep(5e6)))`)
+		for range 2 { // the second run has room for its tables
+			assert.Empty(t, new(runtimetest.Keys).Run(chain, runtimetest.Post("")).Reason, step)
+		}
+	}
+}

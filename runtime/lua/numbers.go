@@ -73,7 +73,7 @@ func (s *script) asText(value lua.LValue) (text string, ok bool) {
 
 // parseNumber reads text as C's strtod does. long reports a whole number that has lost digits.
 func parseNumber(text string) (n float64, long, ok bool) {
-	if n, ok := parseAmount(text); ok {
+	if n, ok := jsonscan.Decimal(text); ok {
 		return n, false, true
 	}
 	text = strings.Trim(text, spaces)
@@ -89,27 +89,6 @@ func parseNumber(text string) (n float64, long, ok bool) {
 		return 0, false, false
 	}
 	return n, whole && math.Abs(n) > jsonscan.MaxExact && digits[0] <= '9', true
-}
-
-// parseAmount reads the usual price or count: a few digits, perhaps with a point. The one division rounds as strtod does,
-// since both its operands are exact.
-func parseAmount(text string) (n float64, ok bool) {
-	const exactDigits = 15
-	if text == "" || text == "." || len(text) > exactDigits {
-		return 0, false
-	}
-	whole, decimals, point := int64(0), 0, false
-	for i := range len(text) {
-		switch c := text[i]; {
-		case c-'0' <= 9:
-			whole = 10*whole + int64(c-'0')
-		case c == '.' && !point:
-			decimals, point = len(text)-i-1, true
-		default:
-			return 0, false
-		}
-	}
-	return float64(whole) / math.Pow10(decimals), true
 }
 
 func (s *script) raiseLong(text string) {

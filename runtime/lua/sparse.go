@@ -35,8 +35,10 @@ func (t *lazyTable) staysSparse(key lua.LNumber) bool {
 	if t.uses++; t.sparse == nil {
 		return key != 1
 	}
-	return int(t.uses) <= usesPerMember*(len(t.sparse.entries)+2)+t.sparse.longest/usesPerMember
+	return int(t.uses) <= t.sparse.mostUses()
 }
+
+func (p *sparse) mostUses() int { return usesPerMember*(len(p.entries)+2) + p.longest/usesPerMember }
 
 func (p *sparse) get(key lua.LNumber) lua.LValue {
 	if p != nil {
@@ -75,9 +77,13 @@ func (p *sparse) sort() {
 	p.sorted = true
 }
 
-// after is script.after for nil or a key that has been assigned.
-func (p *sparse) after(key lua.LValue) (next, value lua.LValue, known bool) {
+// afterNumber is script.after for nil or a key that has been assigned. It gives up on a table that keeps needing to be sorted.
+func (t *lazyTable) afterNumber(key lua.LValue) (next, value lua.LValue, known bool) {
+	p := t.sparse
 	if !p.sorted {
+		if t.uses += int32(len(p.entries)); int(t.uses) > p.mostUses() { // as in put
+			return nil, nil, false
+		}
 		p.sort()
 	}
 	at := -1

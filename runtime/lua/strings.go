@@ -49,7 +49,13 @@ func (b *builder) add(text string) {
 	b.out = append(b.out, text...)
 }
 
-func (b *builder) result() lua.LString { return lua.LString(runtime.View(b.out)) }
+// result copies a string that is far shorter than expected, which would otherwise keep all the room.
+func (b *builder) result() lua.LString {
+	if cap(b.out) > 2*len(b.out)+64 {
+		return lua.LString(b.out)
+	}
+	return lua.LString(runtime.View(b.out))
+}
 
 // fromStart turns a place that counts from the end into one that counts from 1.
 func fromStart(place, length int) int {

@@ -159,7 +159,7 @@ func (s *script) length(state *lua.LState) int {
 	case lua.LString:
 		return push(state, lua.LNumber(len(value)))
 	case *lua.LTable:
-		if t := s.lazy(value); t != nil && (t.source == fromArray || t.sparse != nil) {
+		if t := lazy(value); t != nil && (t.source == fromArray || t.sparse != nil) {
 			s.fill(value)
 		}
 		return push(state, boxNumber(float64(value.Len())))
