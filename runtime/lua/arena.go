@@ -25,9 +25,10 @@ type arena struct {
 	slots     slab[int32]
 	names     [64]lua.LValue // that pairs gave lately
 	documents [4]jsonscan.Document
-	parsed    int    // how many of them are in use
-	json      []byte // to encode into
-	largest   int    // about how many bytes the largest run needed
+	parsed    int              // how many of them are in use
+	opened    []jsonscan.Value // whose long integers have yet to be noted
+	json      []byte           // to encode into
+	largest   int              // about how many bytes the largest run needed
 	smallRuns int
 }
 
@@ -58,6 +59,7 @@ func (a *arena) release(jsonSize int) {
 		a.documents[a.parsed-1].Reset()
 	}
 	clear(a.names[:])
+	a.opened = a.opened[:0]
 	arenas.Put(a)
 }
 

@@ -3,24 +3,12 @@ package lua
 import (
 	"reflect"
 	"slices"
-	"unsafe"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/runtime"
 )
-
-// long returns an integer that no Lua number holds as a string of its digits. The string is remembered by its address,
-// which assignment preserves, so that it is written back as a number while equal text from elsewhere stays text.
-func (s *script) long(digits string) lua.LValue {
-	s.longs[unsafe.StringData(digits)] = len(digits) // the address is only compared
-	return lua.LString(digits)
-}
-
-func (s *script) isLong(text string) bool {
-	return text != "" && s.longs[unsafe.StringData(text)] == len(text) // the address is only compared
-}
 
 // export passes a script's value to the host.
 func (s *script) export(value lua.LValue) runtime.Value {

@@ -31,7 +31,9 @@ func (s *script) decode(text string) (lua.LValue, error) {
 		return lua.LNil, err
 	}
 	s.decoded += len(text)
-	s.count(1)
+	if s.count(1); root.Kind() == jsonscan.Array {
+		s.noteOpened(root)
+	}
 	return s.build(root), nil
 }
 

@@ -138,6 +138,9 @@ func isNil(value lua.LValue) bool {
 // list reads an object's names, if that has not been done.
 func (s *script) list(t *lazyTable) {
 	if t.unlisted {
+		if t.uses <= 1 {
+			s.noteOpened(t.text)
+		}
 		size := t.text.Len()
 		s.count(size)
 		s.readMembers(t, size)
@@ -238,6 +241,9 @@ func (s *script) indexLazy(state *lua.LState) int {
 
 func (s *script) get(t *lazyTable, name string) lua.LValue {
 	if t.unlisted && t.uses <= fewReads {
+		if t.uses == 1 {
+			s.noteOpened(t.text)
+		}
 		text, found := t.text.Member(name)
 		if !found {
 			return lua.LNil

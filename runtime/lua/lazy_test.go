@@ -194,3 +194,14 @@ func TestWhatAScriptHasDroppedTakesNoMemory(t *testing.T) {
 		}
 	}
 }
+
+func TestALongIDCutFromTheTextIsANumberOnceItsObjectIsUsed(t *testing.T) {
+	t.Parallel()
+	const id = "820982911946154508"
+	for use, want := range map[string]string{"d.n": `"` + id + `"`, "d.order.n": id, "next(d.order)": id} {
+		chain := runtimetest.Chain(t, "f.lua", `local id, d = r.RequestBody:match("%d+"), require("json").decode(r.RequestBody)
+			local used = `+use+` r:SetResponseBody({id})`)
+		result := new(runtimetest.Keys).Run(chain, runtimetest.Post(`{"order":{"n":true,"ids":[`+id+`]},"n":1}`))
+		assert.Equal(t, "["+want+"]", string(result.Reply.Body), use)
+	}
+}
