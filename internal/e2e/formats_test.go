@@ -46,7 +46,8 @@ type fixture struct {
 	Job      string // a replay of two events, which has done one
 	JobsNext string // the other event
 
-	Format2 *format2 `json:",omitempty"`
+	Format2 *format2            `json:",omitempty"`
+	Found   map[string][]string `json:",omitempty"` // the events that a search gives for each word
 }
 
 type storedRequest struct {
@@ -83,7 +84,7 @@ func (r storedRequest) send(node *harness.Node) harness.Response {
 
 func storedEvents(node *harness.Node) (events []storedEvent) {
 	for _, listed := range node.Events("") {
-		if strings.HasPrefix(listed.Route, timedPrefix) {
+		if strings.HasPrefix(listed.Route, timedPrefix) || listed.Route == bulkyRoute {
 			continue
 		}
 		var e api.EventDetail // revealed, since what is masked may change
@@ -234,6 +235,7 @@ func TestAReleasedBackupIsRestoredWhole(t *testing.T) {
 			require.Zero(t, output.Code, output.Stderr)
 		}
 		node.Start()
+		f.checkSearches(t, node)
 		f.Format2.checkTimedEvents(t, node, true)
 		for i := range f.Events {
 			if f.Events[i].Status == "pending" {
@@ -254,6 +256,7 @@ func TestAReleasedBackupIsRestoredWhole(t *testing.T) {
 }
 
 func (f *fixture) checkItCarriesOn(t *testing.T, node *harness.Node, destination *harness.Destination) {
+	f.checkSearches(t, node)
 	f.Format2.checkTimedEvents(t, node, false)
 	harness.Eventually(t, "the job to end", func() bool { return progressOf(node, f.Job).State != "running" })
 	want := jobProgress{f.Job, "done", 2, 2, 0}

@@ -135,6 +135,7 @@ func TestWriteFormatFixtures(t *testing.T) {
 		t.Skip("only with -new-format")
 	}
 	t.Run("folder and backup", func(t *testing.T) {
+		t.Parallel()
 		f, node := fillFixture(t, "")
 		backup, folder := t.TempDir(), t.TempDir()
 		require.Zero(t, node.Run("backup", filepath.Join(backup, backupInside)).Code)
@@ -145,6 +146,7 @@ func TestWriteFormatFixtures(t *testing.T) {
 		f.write(t, "folder", folder)
 	})
 	t.Run("postgres", func(t *testing.T) {
+		t.Parallel()
 		url, folder := postgrestest.Start(t).Database().URL(), t.TempDir()
 		f, node := fillFixture(t, "database: "+url)
 		node.Stop()
@@ -196,9 +198,9 @@ func (f *fixture) addSenders(t *testing.T) {
 }
 
 // fillFixture leaves a node with every status, a sync answer, an ordered line, a running job, each built-in's keys
-// and what format 2 adds.
+// and what formats 2 and 3 add.
 func fillFixture(t *testing.T, storage string) (*fixture, *harness.Node) {
-	f := &fixture{Config: fixtureConfig + format2Routes, Files: maps.Clone(fixtureFiles), Requests: fixtureRequests()}
+	f := &fixture{Config: fixtureConfig + format2Routes + format3Routes, Files: maps.Clone(fixtureFiles), Requests: fixtureRequests()}
 	maps.Copy(f.Files, format2Files)
 	f.addSenders(t)
 	node, destination := f.prepare(t, storage)
@@ -238,8 +240,7 @@ func fillFixture(t *testing.T, storage string) (*fixture, *harness.Node) {
 		node.Post("/orders", body)
 	}
 	f.post(node, "/orders", `{"id":"first","line":"a"}`)
-	node.Stop()
-	node.Start()
+	f.addFormat3(t, node) // it also restarts the node
 	f.post(node, "/orders", `{"id":"second","line":"a","compressed":"`+strings.Repeat("é", 2000)+`"}`)
 
 	f.addFormat2(t, node)
