@@ -244,7 +244,7 @@ var failing = []struct {
 		`let a = []; for (let i = 0; i < 1e4; i++) a = [a]; JSON.stringify(a)`, `local a = {}; a.a = a; s.set("k", a)`,
 	}},
 	{want: "two million values", body: "[" + strings.Repeat("["+strings.Repeat("null,", 999)+"0],", 2100) + "0]", both: both{
-		`r.json.map(Array.isArray)`, `print(r.RequestJSON)`,
+		`r.json.map(Array.isArray)`, `for _, row in ipairs(r.RequestJSON) do print(#row) end`,
 	}},
 	{want: "longer than", both: both{`"x".repeat(1e10)`, `string.rep("x", 1e10)`}},
 	{want: "longer than", both: both{`"x".padEnd(1e10)`, `local x = "x"; while true do x = x .. x end`}},

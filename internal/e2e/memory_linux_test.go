@@ -66,7 +66,8 @@ var greedy = []struct{ file, text, source string }{
 	{"sparse.lua", "x", `local t = {} for i = 1, 1e6 do t[i] = {[1e6] = true} end print(#t)`},
 	{"json.lua", "{},", `require("json").decode("[" .. r.RequestBody .. "0]")`},
 	{"walk.lua", "[" + strings.Repeat("{},", 999) + "{}],", `for _, row in ipairs(require("json").decode("[" .. r.RequestBody .. "[]]")) do local n = #row end`},
-	{"restate.lua", "[" + strings.Repeat("{},", 999) + "{}],", `local json = require("json") json.encode(json.decode("[" .. r.RequestBody .. "0]"))`},
+	{"members.lua", `"":0,`, `local json = require("json") json.encode(json.decode("{" .. r.RequestBody .. '"":0}'))`},
+	{"restate.lua", "1e20,", `local json = require("json") json.encode(json.decode("[" .. r.RequestBody .. "0]"))`},
 	{"encode.lua", "\x01", `require("json").encode(r.RequestBody)`},
 }
 

@@ -16,6 +16,8 @@ const (
 	mostSmallRuns = 8
 	// smallArena is a size, in bytes, that is never too large.
 	smallArena = 64 << 10
+	// About how many bytes these take, a member with its slots.
+	tableSize, memberSize = 256, 64
 )
 
 // arena is the memory for a run's tables. Nothing of a run outlives it, so the next one uses that memory again.
@@ -39,8 +41,7 @@ func (a *arena) close() { a.tables.closed, a.members.closed = true, true }
 
 // fits notes a run that decoded and encoded so many bytes, and reports whether the arena is worth keeping.
 func (a *arena) fits(jsonSize int) bool {
-	const perTable, perMember = 256, 48
-	needed := jsonSize + perTable*a.tables.used + perMember*a.members.used
+	needed := jsonSize + tableSize*a.tables.used + memberSize*a.members.used
 	a.largest = max(a.largest, needed)
 	if a.smallRuns++; a.largest <= max(4*needed, smallArena) {
 		a.smallRuns = 0

@@ -3,6 +3,7 @@ package lua
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,8 +16,8 @@ import (
 const (
 	// keptJSON is the largest buffer that an arena keeps to encode into.
 	keptJSON = 512 << 10
-	// uncountedJSON is how much a run can decode before it could pass a limit on values, each of which takes two bytes.
-	uncountedJSON = 2 * runtime.MaxListLength
+	// mostCopied is the longest array or object that is written without a look at the limits. It can grow fivefold, as 1e20 does.
+	mostCopied = 512 << 10
 )
 
 // encoder writes JSON. An empty table is [] unless it was decoded from {}. An object's nulls come last.
@@ -38,7 +39,7 @@ func (s *script) jsonEncode(state *lua.LState) int {
 func (s *script) encode(value lua.LValue) (string, error) {
 	e := encoder{script: s, out: s.arena.json[:0]}
 	err := e.write(value)
-	if s.encoded += len(e.out); cap(e.out) > keptJSON {
+	if s.jsonSize += len(e.out); cap(e.out) > keptJSON {
 		return runtime.View(e.out), err
 	}
 	s.arena.json = e.out
@@ -106,9 +107,6 @@ func (e *encoder) writeName(name string) {
 }
 
 func (e *encoder) writeTable(table *lua.LTable) error {
-	if e.decoded > uncountedJSON {
-		e.fill(table)
-	}
 	switch t := lazy(table); {
 	case t != nil && (t.unlisted || t.source == fromArray):
 		return e.writeText(t.text)
@@ -200,12 +198,16 @@ func (e *encoder) writeText(v jsonscan.Value) error {
 	if err := e.checkLimits(); err != nil {
 		return err
 	}
-	if err := e.host.Allocate(len(e.out) + len(v.Raw())); err != nil {
-		return err
+	raw := v.Raw()
+	if size := len(e.out) + len(raw); size > cap(e.out) {
+		if err := e.host.Allocate(2 * size); err != nil { // a growing buffer is copied
+			return err
+		}
+		e.out = slices.Grow(e.out, len(raw))
 	}
 	kind := v.Kind()
 	isScalar := kind != jsonscan.Array && kind != jsonscan.Object
-	if isScalar || e.depth+v.Depth() <= jsonscan.MaxDepth && !strings.Contains(v.Raw(), "null") {
+	if isScalar || len(raw) <= mostCopied && e.depth+v.Depth() <= jsonscan.MaxDepth && !strings.Contains(raw, "null") {
 		if out, ok := v.Append(e.out); ok {
 			e.out = out
 			return nil
@@ -214,8 +216,12 @@ func (e *encoder) writeText(v jsonscan.Value) error {
 	if kind == jsonscan.Array {
 		return e.writeItems(v)
 	}
+	size := v.Len()
+	if err := e.host.Allocate(size * memberSize); err != nil {
+		return err
+	}
 	t, members, slots := lazyTable{text: v}, e.arena.members.used, e.arena.slots.used
-	e.readMembers(&t, v.Len())
+	e.readMembers(&t, size)
 	err := e.writeMembers(&t)
 	e.arena.members.rewind(members)
 	e.arena.slots.rewind(slots)

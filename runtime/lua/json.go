@@ -30,7 +30,7 @@ func (s *script) decode(text string) (lua.LValue, error) {
 	if err != nil {
 		return lua.LNil, err
 	}
-	s.decoded += len(text)
+	s.jsonSize += len(text)
 	if s.count(1); root.Kind() == jsonscan.Array {
 		s.noteOpened(root)
 	}

@@ -205,3 +205,12 @@ func TestALongIDCutFromTheTextIsANumberOnceItsObjectIsUsed(t *testing.T) {
 		assert.Equal(t, "["+want+"]", string(result.Reply.Body), use)
 	}
 }
+
+func TestEncodingBuildsNothingThatWasNotRead(t *testing.T) {
+	t.Parallel()
+	list := "[" + strings.Repeat("0,", runtime.MaxListLength) + "1]"
+	chain := runtimetest.Chain(t, "f.lua", `local d = r.RequestJSON d.id = 2 r:SetResponseBody(d)`)
+	result := new(runtimetest.Keys).Run(chain, runtimetest.Post(`{"id": 1.0, "all": {"none": null, "list": `+list+`}}`))
+	require.Empty(t, result.Reason)
+	assert.Equal(t, `{"id":2,"all":{"list":LIST,"none":null}}`, strings.Replace(string(result.Reply.Body), list, "LIST", 1))
+}

@@ -42,8 +42,7 @@ type script struct {
 	fields   map[string]lua.LValue // of r
 	revision int                   // of the request, when those fields were read
 	built    int                   // JSON values
-	decoded  int                   // bytes of JSON
-	encoded  int
+	jsonSize int                   // bytes decoded and encoded
 	origins  map[*lua.LTable]origin
 	longs    map[*byte]int // where the strings start that stand for long integers, and their lengths
 
@@ -78,7 +77,7 @@ func newScript() *script {
 }
 
 func (s *script) run(h *runtime.Host) error {
-	s.host, s.revision, s.built, s.decoded, s.encoded, s.wroteMissing = h, h.Revision(), 0, 0, 0, false
+	s.host, s.revision, s.built, s.jsonSize, s.wroteMissing = h, h.Revision(), 0, 0, false
 	s.arena, _ = arenas.Get().(*arena)
 	s.globals = s.state.CreateTable(0, 1) // with no size, the first global would make room for 32
 	s.globals.Metatable, s.main.Env = s.shared.globals, s.globals
@@ -91,7 +90,7 @@ func (s *script) reset() {
 	if s.made[lua.StringLibName] != nil {
 		s.shared.strings.RawSetString("__index", membersOf(s.shared.libraries[lua.StringLibName]))
 	}
-	s.arena.release(s.decoded + s.encoded)
+	s.arena.release(s.jsonSize)
 	s.host, s.arena, s.globals, s.main.Env = nil, nil, nil, nil
 	s.made, s.fields, s.origins, s.longs = emptied(s.made), emptied(s.fields), emptied(s.origins), emptied(s.longs)
 }
