@@ -1,6 +1,7 @@
 package jsonscan
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -100,9 +101,9 @@ const mostCompared = 256
 // repeated, none is invalid UTF-8, and none starts with a digit, as those that JavaScript puts first do.
 func (v Value) IsRegular() bool {
 	var seen [8]uint64 // a bit for each name's hash
-	count := 0
+	earlier := make([]string, 0, 32)
 	for name, member := range v.Members() {
-		if count++; count > mostCompared || name == "" || name[0]-'0' <= 9 {
+		if len(earlier) == mostCompared || name == "" || name[0]-'0' <= 9 {
 			return false
 		}
 		if v.doc.tape[member.at-1].isIntricate() && !utf8.ValidString(name) {
@@ -111,19 +112,11 @@ func (v Value) IsRegular() bool {
 		ends := uint32(name[0]) | uint32(name[len(name)/2])<<8 | uint32(name[max(len(name)-2, 0)])<<16 | uint32(name[len(name)-1])<<24
 		hash := (ends + uint32(len(name))*0x01010101) * 0x9E3779B1 >> 23
 		word, bit := &seen[hash>>6], uint64(1)<<(hash&63)
-		if *word&bit != 0 && v.hasBefore(name, member) {
+		if *word&bit != 0 && slices.Contains(earlier, name) {
 			return false
 		}
 		*word |= bit
+		earlier = append(earlier, name)
 	}
 	return true
-}
-
-func (v Value) hasBefore(name string, member Value) bool {
-	for candidate, value := range v.Members() {
-		if candidate == name {
-			return value != member
-		}
-	}
-	return false
 }
