@@ -26,10 +26,13 @@ func (h *Host) parsedBody() (*parsedBody, error) {
 	if err != nil {
 		return nil, err
 	}
-	body := &parsedBody{revision: h.revision}
 	h.parsed = nil // the document is about to be replaced
-	body.root, err = h.document.Parse(text)
-	if body.isJSON = err == nil; !body.isJSON {
+	root, invalid, err := h.ParseJSON(&h.document, text)
+	if err != nil {
+		return nil, err
+	}
+	body := &parsedBody{revision: h.revision, root: root, isJSON: invalid == nil}
+	if !body.isJSON {
 		if body.form, err = h.form(); err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hookonce/hookonce/internal/units"
+	"github.com/hookonce/hookonce/runtime/jsonscan"
 )
 
 // Go cannot tell whose memory is whose, so runs are held to a ceiling on the whole heap, in two ways. A built-in that is
@@ -177,6 +178,15 @@ func (m *heapWatch) await(w *worker, size int64) bool {
 		}
 	}
 	return false
+}
+
+// ParseJSON parses text into a document, once there is room for that. It returns apart the error of a text that is not JSON.
+func (h *Host) ParseJSON(into *jsonscan.Document, text string) (root jsonscan.Value, invalid, err error) {
+	root, invalid = into.ParseWithin(text, func(size int) error {
+		err = h.Allocate(size)
+		return err
+	})
+	return root, invalid, err
 }
 
 // AllocateText is Allocate for a string, which has a limit of its own.

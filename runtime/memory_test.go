@@ -62,3 +62,19 @@ func TestNoBuiltInMultipliesItsInputPastTheLimits(t *testing.T) {
 		})
 	}
 }
+
+// The ceiling is the whole process's, so this runs before the parallel tests.
+func TestReadingJSONCountsAgainstTheCeiling(t *testing.T) {
+	runtime.LimitMemory(-216 << 20)
+	t.Cleanup(func() { runtime.LimitMemory(1 << 40) })
+	digits := strings.Repeat("0,", 4<<20)
+	for _, reader := range []both{
+		{`r.stopForwarding(r.json?.id ?? "none")`, `r:StopForwarding((r.RequestJSON or {}).id or "none")`},
+		{`r.stopForwarding(r.field("id") ?? "none")`, `r:StopForwarding(r:Field("id") or "none")`},
+	} {
+		reader.each(t, func(t *testing.T, chain *runtime.Chain, keys *runtimetest.Keys) {
+			assert.Contains(t, outcome(keys.Run(chain, runtimetest.Post(`{"id":"a","list":[`+digits+`0]}`))), "out of memory")
+			assert.Equal(t, "none", keys.Run(chain, runtimetest.Post(digits, "Content-Type", "text/csv")).Reason)
+		})
+	}
+}

@@ -139,7 +139,7 @@ func (s *script) value(v runtime.Value) goja.Value {
 		return s.parse(v.Text)
 	case runtime.MaybeJSON:
 		d := s.newDocument()
-		if root, err := d.Parse(v.Text); err == nil {
+		if root, err := d.scan(v.Text); err == nil {
 			return d.build(root)
 		}
 		return goja.Undefined()

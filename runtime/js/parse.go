@@ -84,8 +84,15 @@ func (s *script) parse(text string) goja.Value {
 	return d.build(d.root(text))
 }
 
+// scan returns the error of a text that is not JSON, and throws any other.
+func (d *document) scan(text string) (jsonscan.Value, error) {
+	root, invalid, err := d.script.host.ParseJSON(&d.Document, text)
+	d.script.refuseUnless(err)
+	return root, invalid
+}
+
 func (d *document) root(text string) jsonscan.Value {
-	root, err := d.Parse(text)
+	root, err := d.scan(text)
 	if err != nil {
 		d.script.throw("SyntaxError", err.Error())
 	}

@@ -19,8 +19,10 @@ const (
 // ErrTooDeep refuses a value that is nested past MaxDepth.
 var ErrTooDeep = fmt.Errorf("the JSON is nested more than %d deep", MaxDepth)
 
-// keptTokens is the longest tape, of 1.5 MiB, that Reset keeps.
-const keptTokens = 128 << 10
+const (
+	tokenSize  = 12
+	keptTokens = 128 << 10 // the longest tape, of 1.5 MiB, that Reset keeps
+)
 
 // Document is a valid JSON text. One that is used again keeps its memory, and its earlier values are void.
 type Document struct {
@@ -53,18 +55,26 @@ func (d *Document) Reset() {
 
 // Parse validates text, ignoring a leading byte-order mark, and returns its value. Strings may hold invalid UTF-8.
 func (d *Document) Parse(text string) (Value, error) {
+	return d.ParseWithin(text, func(int) error { return nil })
+}
+
+// ParseWithin is Parse that asks before it makes a tape, which can take six times the bytes of the text.
+func (d *Document) ParseWithin(text string, allocate func(size int) error) (Value, error) {
 	if len(text) > math.MaxInt32 {
 		return Value{}, errors.New("the JSON is larger than 2 GiB")
 	}
 	d.Reset()
 	d.text = strings.TrimPrefix(text, "\uFEFF")
-	if cap(d.tape) <= len(text)/16 { // probably too short; every token but the first follows one of these
-		most := 1 + strings.Count(text, ",") + strings.Count(text, ":") + strings.Count(text, "{") + strings.Count(text, "[")
-		if most = min(most, len(text)/2+1); most > cap(d.tape) {
+	start := skipSpace(d.text, 0)
+	if cap(d.tape) <= len(text)/16 { // probably too short
+		if most := mostTokens(d.text[start:]); most > cap(d.tape) {
+			if err := allocate(most * tokenSize); err != nil {
+				return Value{}, err
+			}
 			d.tape = make([]token, 0, most)
 		}
 	}
-	end, err := d.validate(skipSpace(d.text, 0))
+	end, err := d.validate(start)
 	if err != nil {
 		return Value{}, err
 	}
@@ -72,6 +82,14 @@ func (d *Document) Parse(text string) (Value, error) {
 		return Value{}, unexpected(d.text, rest)
 	}
 	return Value{d, 0}, nil
+}
+
+// mostTokens bounds the tape of a text: every token but the first is in a container, and follows one of four characters.
+func mostTokens(text string) int {
+	if text == "" || text[0] != '{' && text[0] != '[' {
+		return 1
+	}
+	return 1 + min(len(text)/2, strings.Count(text, ",")+strings.Count(text, ":")+strings.Count(text, "{")+strings.Count(text, "["))
 }
 
 // validate returns the end of the value that starts at i. It is one loop with jumps because every request passes here.

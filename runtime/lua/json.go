@@ -26,9 +26,12 @@ func (s *script) jsonDecode(state *lua.LState) int {
 }
 
 func (s *script) decode(text string) (lua.LValue, error) {
-	root, err := s.arena.document().Parse(text)
+	root, invalid, err := s.host.ParseJSON(s.arena.document(), text)
 	if err != nil {
-		return lua.LNil, err
+		s.raise(err.Error())
+	}
+	if invalid != nil {
+		return lua.LNil, invalid
 	}
 	s.jsonSize += len(text)
 	if s.count(1); root.Kind() == jsonscan.Array {
