@@ -85,6 +85,8 @@ func memberAdvice(api *runtime.Module, name string) string {
 func withAdvice(message string, code *outline) string {
 	const prefix = "ReferenceError: "
 	switch name, found := strings.CutSuffix(strings.TrimPrefix(message, prefix), " is not defined"); {
+	case message == "TypeError: Dynamic object is not callable":
+		return "TypeError: an object is not a function; leave out the (), as in r.json"
 	case found && slices.Contains(code.declared, name):
 		return message + "; a function is known only between the braces that it is written in, so move it to the top level"
 	case found && globalAdvice.on(name) != "":

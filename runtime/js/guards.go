@@ -55,6 +55,10 @@ var guards = []*guard{
 	{"Uint8Array.prototype", "entries", (*script).checkLength},
 	{"Uint8Array.prototype", "keys", (*script).checkLength},
 	{"Uint8Array.prototype", "values", (*script).checkLength},
+
+	// These do what a view cannot see for itself.
+	{"Object", "assign", (*script).noteAssignedNames},
+	{"Object", "setPrototypeOf", func(s *script, call goja.FunctionCall) { s.notePrototype(call.Argument(0), call.Argument(1)) }},
 }
 
 // listBuilders can put one long text in a list many times, and a list that is turned into text is joined.

@@ -3,6 +3,7 @@ package js
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/ast"
@@ -32,7 +33,7 @@ var writers = slices.Concat(
 	guardEach("Array.prototype", func(s *script, call goja.FunctionCall) { s.noteWrite(call.This) },
 		"push", "pop", "shift", "unshift", "splice", "sort", "reverse", "fill", "copyWithin"),
 	guardEach("Object", func(s *script, call goja.FunctionCall) { s.noteWrite(call.Argument(0)) },
-		"assign", "defineProperty", "defineProperties", "freeze", "seal", "preventExtensions", "setPrototypeOf"),
+		"assign", "defineProperty", "defineProperties", "freeze", "seal", "preventExtensions"),
 	guardEach("Array", func(s *script, call goja.FunctionCall) { s.noteConstructor(call.This, "Array") }, "from", "of"),
 )
 
@@ -52,16 +53,15 @@ const (
 )
 
 // prepareReuse reports whether the program qualifies. If so, it passes through their checks every computed key, every object
-// that is written to, and every class that is extended.
+// that is written to, and every class that is extended. If not, it passes only the keys that are written, for refuseHalfName.
 func prepareReuse(program *ast.Program) bool {
 	survey := surveyOf(program)
-	if survey.unfit {
-		return false
-	}
 	for place, check := range survey.checks {
-		route(place, check)
+		if !survey.unfit || survey.written[place] {
+			route(place, check)
+		}
 	}
-	return true
+	return !survey.unfit
 }
 
 // checkWrites is prepareReuse for our own code, which may hold prototypes because it hands none out.
@@ -94,10 +94,11 @@ type survey struct {
 	unfit    bool
 	borrowed map[ast.Expression]bool // the Array.prototype of Array.prototype.slice.call, which the script never holds
 	checks   map[*ast.Expression]string
+	written  map[*ast.Expression]bool // keys in brackets
 }
 
 func surveyOf(program *ast.Program) *survey {
-	s := &survey{borrowed: map[ast.Expression]bool{}, checks: map[*ast.Expression]string{}}
+	s := &survey{borrowed: map[ast.Expression]bool{}, checks: map[*ast.Expression]string{}, written: map[*ast.Expression]bool{}}
 	syntaxtree.Walk(program.Body, func(node any) (any, bool) {
 		s.unfit = !s.allows(node) || s.unfit
 		return nil, true
@@ -149,7 +150,7 @@ func (s *survey) noteKey(key *ast.Expression) {
 	case *ast.NumberLiteral:
 		return
 	case *ast.StringLiteral:
-		if !slices.Contains(reachingNames, key.Value.String()) {
+		if name := key.Value.String(); !slices.Contains(reachingNames, name) && !strings.Contains(name, "\uFFFD") {
 			return
 		}
 	}
@@ -165,6 +166,7 @@ func (s *survey) allowsWrite(target ast.Expression) bool {
 	case *ast.DotExpression:
 		return s.allowsOwner(&target.Left)
 	case *ast.BracketExpression:
+		s.written[&target.Member] = true
 		return s.allowsOwner(&target.Left)
 	case *ast.OptionalChain: // of a delete; a check within the chain would keep it from being cut short
 		owner, _ := access(target.Expression)
@@ -205,7 +207,8 @@ var watchedNames = func() map[string]bool {
 	return names
 }()
 
-// checkKey gives up reuse if a key is, or could turn into, a reaching name. It also applies any patch or guard for that name.
+// checkKey gives up reuse if a key is, or could turn into, a reaching name. It also applies any patch or guard for that name,
+// and notes half of a surrogate pair.
 func (s *script) checkKey(call goja.FunctionCall) goja.Value {
 	switch key := call.Argument(0).(type) {
 	case *goja.Object:
@@ -215,6 +218,8 @@ func (s *script) checkKey(call goja.FunctionCall) goja.Value {
 			s.reusable = s.reusable && !slices.Contains(reachingNames, name)
 			s.apply(patchesByName[name])
 			s.installNamed(name)
+		} else if strings.Contains(name, "\uFFFD") && !key.SameAs(s.vm.ToValue(name)) {
+			s.metHalfName = true
 		}
 	}
 	return call.Argument(0)

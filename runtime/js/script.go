@@ -43,6 +43,8 @@ type script struct {
 	fields    cache // of r
 	revision  int   // of the request, when those fields were read
 	nesting   int   // of JSON values being written or revived, however the calls are reached
+
+	metHalfName bool // see refuseHalfName
 }
 
 func newScript(f *function) *script {
@@ -98,7 +100,7 @@ func (s *script) load() error {
 
 // reset forgets the run.
 func (s *script) reset() {
-	s.host, s.fields, s.globals.assigned = nil, cache{}, nil
+	s.host, s.fields, s.globals.assigned, s.metHalfName = nil, cache{}, nil, false
 	s.spares.reclaim()
 }
 

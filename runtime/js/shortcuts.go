@@ -98,7 +98,7 @@ func (s *script) object(call goja.FunctionCall) goja.Value {
 	object, rest := call.Argument(0), call.Arguments[1:]
 	into := viewOf(object)
 	if goja.IsNull(object) {
-		into = &view{listed: true, settled: true, opened: true, slots: make([]slot, 0, len(rest)/2)}
+		into = &view{script: s, listed: true, settled: true, opened: true, slots: make([]slot, 0, len(rest)/2)}
 		into.object = s.vm.NewDynamicObject(into)
 		object = into.object
 	}

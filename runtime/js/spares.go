@@ -48,7 +48,7 @@ func (s *script) newView(borrows bool) *view {
 	}
 	v, _ := s.spares.views.take(limit)
 	if s.spares.slots -= cap(v.slots); v.object == nil {
-		v.object = s.vm.NewDynamicObject(v)
+		v.script, v.object = s, s.vm.NewDynamicObject(v)
 	}
 	return v
 }
@@ -63,7 +63,7 @@ func (s *spares) reclaim() {
 			v.slots = nil
 		}
 		s.slots += cap(v.slots)
-		*v = view{object: v.object, slots: v.slots[:0]}
+		*v = view{script: v.script, object: v.object, slots: v.slots[:0]}
 	}
 	if clear(s.items); cap(s.items) > spareSlots {
 		s.items = nil

@@ -58,6 +58,7 @@ func (s *script) stringify(value, replacer, space goja.Value) (text string, ok b
 	}
 	e.out, s.spares.output, e.copies = s.spares.output, nil, e.mayCopy()
 	if ok = e.write(root, value); cap(e.out) > spareBytes {
+		e.checkWritten()
 		return runtime.View(e.out), ok
 	}
 	s.spares.output = e.out[:0]
@@ -110,10 +111,14 @@ func unbox(value goja.Value) goja.Value {
 	}
 }
 
-func (e *encoder) write(at member, value goja.Value) bool {
+func (e *encoder) checkWritten() {
 	if e.checkHalted(); len(e.out) > runtime.MaxStringSize {
 		e.throw("RangeError", "the JSON is too long")
 	}
+}
+
+func (e *encoder) write(at member, value goja.Value) bool {
+	e.checkWritten()
 	if v := viewOf(value); v != nil && !v.opened && e.writeText(v.source.text) {
 		return true
 	}
@@ -243,7 +248,7 @@ func (e *encoder) writeMembers(object *goja.Object) {
 	for _, name := range names {
 		start, value := e.writeName(name, first), object.Get(name)
 		if value == nil && e.only == nil && strings.Contains(name, "\uFFFD") {
-			e.throw("TypeError", "a property's name has half of a surrogate pair, as a cut-off emoji does; use toWellFormed() on it")
+			e.throw("TypeError", halfName)
 		}
 		if !e.write(member{object, name, -1}, value) {
 			e.out = e.out[:start]

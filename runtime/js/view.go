@@ -20,6 +20,7 @@ const indexedMembers, indexedSearches = 48, 8
 // objects, but can hold only ordinary properties with names, so only functions that need no others are given views: see
 // outline.shapesObjects.
 type view struct {
+	script *script
 	object *goja.Object // what the script holds
 	source source
 	slots  []slot // in the order of their making; until settled, a name may be repeated, and the last counts
@@ -157,6 +158,7 @@ func (v *view) Get(name string) goja.Value {
 func (v *view) Has(name string) bool { return v.find(name) != nil }
 
 func (v *view) Set(name string, value goja.Value) bool {
+	v.script.refuseHalfName(name)
 	v.put(slot{name: name, value: value})
 	return true
 }
@@ -242,6 +244,31 @@ func indexIn(name string) uint64 {
 	return noIndex
 }
 
+// goja hands us a name as UTF-8, in which every half of a surrogate pair is U+FFFD, so different names would become one. A name can
+// have such a half only through a key in brackets or Object.assign. Those note it, so that the write can be refused.
+
+const halfName = "a property's name has half of a surrogate pair, as a cut-off emoji does; use toWellFormed() on it"
+
+func (s *script) refuseHalfName(name string) {
+	if s.metHalfName && strings.Contains(name, "\uFFFD") {
+		s.throw("TypeError", halfName)
+	}
+}
+
+// noteAssignedNames looks at what Object.assign is about to copy into a view. A name with a half is not found under its UTF-8.
+func (s *script) noteAssignedNames(call goja.FunctionCall) {
+	if viewOf(call.Argument(0)) == nil {
+		return
+	}
+	for _, from := range call.Arguments[1:] {
+		if object, ok := from.(*goja.Object); ok && viewOf(object) == nil {
+			s.metHalfName = s.metHalfName || slices.ContainsFunc(object.Keys(), func(name string) bool {
+				return strings.Contains(name, "\uFFFD") && object.Get(name) == nil
+			})
+		}
+	}
+}
+
 // watchPrototypes sees any prototype being changed through __proto__, which Object.assign can do without the name in the source.
 func (s *script) watchPrototypes() {
 	const name = "__proto__"
@@ -249,13 +276,18 @@ func (s *script) watchPrototypes() {
 	accessor := func(finder string) goja.Value { return s.call(prototype.Get(finder), prototype, s.vm.ToValue(name)) }
 	get, set := accessor("__lookupGetter__"), accessor("__lookupSetter__")
 	rethrow(prototype.DefineAccessorProperty(name, get, s.vm.ToValue(func(call goja.FunctionCall) goja.Value {
-		if v := viewOf(call.This); v != nil {
-			v.opened = true
-		}
-		s.reusable = false
-		s.refuseCycle(call.This, call.Argument(0))
+		s.notePrototype(call.This, call.Argument(0))
 		return s.call(set, call.This, call.Arguments...)
 	}), goja.FLAG_TRUE, goja.FLAG_FALSE))
+}
+
+// notePrototype is called before an object is given another prototype. It gives up reuse, as a spare view would keep that.
+func (s *script) notePrototype(object, prototype goja.Value) {
+	if v := viewOf(object); v != nil {
+		v.opened = true
+	}
+	s.reusable = false
+	s.refuseCycle(object, prototype)
 }
 
 // refuseCycle throws as goja does for its own objects. For ours it would not, and the next look-up would overflow Go's stack.
