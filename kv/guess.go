@@ -29,16 +29,15 @@ func (o *Odds) score(store string) *atomic.Int32 {
 // for that commit, such as an outgoing call or an error, must follow Confirm.
 func (tx *Tx) Guess(odds *Odds, firstRun bool) { tx.odds, tx.mayGuess = odds, firstRun }
 
-// Confirm reads the keys that were guessed at, and ends the guessing. If one exists, the transaction fails with ErrRestart.
+// Confirm reads the keys that were guessed at, and ends the guessing. If one exists or cannot be read, the transaction fails with
+// ErrRestart, so that the next run meets that where it asks for the key.
 func (tx *Tx) Confirm() {
 	tx.mayGuess = false
 	for i := range tx.accesses {
 		if a := &tx.accesses[i]; a.guessed && tx.err == nil {
 			a.guessed = false
-			if _, found, err := tx.source.Entry(a.Key); found {
+			if _, found, err := tx.source.Entry(a.Key); found || err != nil {
 				tx.err = ErrRestart
-			} else {
-				tx.err = err
 			}
 		}
 	}

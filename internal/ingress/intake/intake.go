@@ -108,7 +108,7 @@ func (in *Intake) Accept(request *Request) (Outcome, error) {
 			firstRun = false
 		}
 		err := in.decide(tx, run, request)
-		if err != nil {
+		if err != nil || isRefusal(&run.event) { // a refusal stands even if its commit fails
 			tx.KV.Confirm()
 		}
 		return err
