@@ -1,6 +1,8 @@
 package store
 
 import (
+	"errors"
+
 	"github.com/hookonce/hookonce/internal/event"
 	"github.com/hookonce/hookonce/internal/store/system"
 	"github.com/hookonce/hookonce/kv"
@@ -14,16 +16,21 @@ type BulkReader interface {
 	EntriesByKey(keys []kv.Key) ([]kv.Entry, error)
 }
 
-// EntriesByKey is BulkReader's, on any backend.
+// EntriesByKey is BulkReader's, on any backend. With ErrDamaged it still returns the entries that could be read.
 func (s *Store) EntriesByKey(keys []kv.Key) (entries []kv.Entry, err error) {
 	if bulk, ok := s.backend.(BulkReader); ok {
 		return bulk.EntriesByKey(keys)
 	}
 	entries = make([]kv.Entry, len(keys))
-	for i := 0; i < len(keys) && err == nil; i++ {
-		entries[i], _, err = s.Entry(keys[i])
+	var damage error
+	for i, key := range keys {
+		if entries[i], _, err = s.Entry(key); errors.Is(err, ErrDamaged) {
+			entries[i], damage = kv.Entry{}, err
+		} else if err != nil {
+			return nil, err
+		}
 	}
-	return entries, err
+	return entries, damage
 }
 
 // Preload locks and reads events that the transaction is about to ask for, where that saves round trips.

@@ -3,6 +3,7 @@ package dispatch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -28,11 +29,11 @@ func (o *outlook) needBy(at time.Time) {
 	}
 }
 
-// outlooks covers those of the routes' queues, or with nil of all, that are wanted and hold anything.
+// outlooks covers those of the routes' queues, or with nil of all, that are wanted and hold anything. Damage to one holds up no other.
 func (s *Service) outlooks(ctx context.Context, routes []string, wanted func(store.Queue) bool) (map[store.Queue]outlook, error) {
 	table := s.options.Routes.Load()
 	fronts, err := s.store.Fronts(ctx, routes)
-	if err != nil {
+	if err != nil && !errors.Is(err, store.ErrDamaged) {
 		return nil, err
 	}
 	fronts = slices.DeleteFunc(fronts, func(f store.Front) bool { return f.Destination == event.WaitQueue || !wanted(f.Queue) })
@@ -41,7 +42,7 @@ func (s *Service) outlooks(ctx context.Context, routes []string, wanted func(sto
 		keys = append(keys, stateKey(system.Controls, front.Queue), stateKey(system.Health, front.Queue))
 	}
 	entries, err := s.store.EntriesByKey(keys)
-	if err != nil {
+	if err != nil && !errors.Is(err, store.ErrDamaged) { // a damaged key reads as empty, and then its dispatcher meets it
 		return nil, err
 	}
 	now, outlooks := s.store.Now(), make(map[store.Queue]outlook, len(fronts))

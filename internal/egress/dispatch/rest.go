@@ -29,7 +29,11 @@ func (d *dispatcher) mayRest(ctx context.Context) bool {
 	}
 	outlooks, err := d.outlooks(ctx, []string{d.name.Route}, func(name store.Queue) bool { return name == d.name })
 	at := outlooks[d.name].at
-	return err == nil && (at.IsZero() || at.Sub(d.store.Now()) > d.options.Linger)
+	if err != nil || at.IsZero() {
+		return err == nil
+	}
+	// Nodes with different settings would take turns at closing the breaker and cutting each other's backoffs short.
+	return at.Sub(d.store.Now()) > d.options.Linger && d.nodesAgree()
 }
 
 // handOver stores what the next dispatcher must know, on whichever node it runs. Nothing may be in flight.

@@ -1,6 +1,8 @@
 package dispatch_test
 
 import (
+	"context"
+	"slices"
 	"testing"
 	"time"
 
@@ -11,7 +13,10 @@ import (
 	. "github.com/hookonce/hookonce/internal/egress/dispatch/dispatchtest"
 	"github.com/hookonce/hookonce/internal/egress/transport"
 	"github.com/hookonce/hookonce/internal/event"
+	"github.com/hookonce/hookonce/internal/routing"
+	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/lease"
+	"github.com/hookonce/hookonce/kv"
 )
 
 // atRest starts a node of a shared store, lets it make its first attempt, and returns once it has given up the queue's lease.
@@ -78,4 +83,45 @@ func TestAnotherNodesConnectorCountsWhileItsQueuesRest(t *testing.T) {
 	r.Until("the connector to be known", func() bool { return !r.State().Unavailable })
 	stop()
 	assert.True(t, r.State().Unavailable)
+}
+
+func TestAQueueWithRetriesStaysOnOneNodeWhileTheirSettingsDiffer(t *testing.T) {
+	t.Parallel()
+	r := New(t, "forward: {url: URL/old, retry: {initial: 1h, max: 9h}}")
+	r.Backend.AsShared = true
+	r.Answer(503)
+	r.Options.NodesAgree = func() bool { return false }
+	other := r.Options
+	other.Routes = &routing.Live{}
+	other.Routes.Store(r.Options.Routes.Load())
+	r.Configure("forward: {url: URL/new, retry: {initial: 1h, max: 9h}}")
+	Background(t, dispatch.New(r.Options).Run)
+	Background(t, dispatch.New(other).Run)
+	r.AwaitBackoff(r.Post("a"), 1)
+	assert.Never(t, func() bool { return len(r.Calls()) > 1 }, lease.RetryEvery*3/2, 50*time.Millisecond)
+}
+
+// damaged cannot read the state of the destination "state", nor the queue of the destination "queue".
+type damaged struct{ store.Backend }
+
+func (b damaged) Entry(key kv.Key) (kv.Entry, bool, error) {
+	if key.Name == Route+"/state" {
+		return kv.Entry{}, false, store.ErrDamaged
+	}
+	return b.Backend.Entry(key)
+}
+
+func (b damaged) Fronts(ctx context.Context, routes []string) ([]store.Front, error) {
+	fronts, _ := b.Backend.Fronts(ctx, routes)
+	return slices.DeleteFunc(fronts, func(f store.Front) bool { return f.Destination == "queue" }), store.ErrDamaged
+}
+
+func TestDamageToOneQueueHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	r := New(t, "forward: [{name: state, url: URL/state}, {name: queue, url: URL/queue}, {name: whole, url: URL/whole}]")
+	r.Post("a")
+	r.Options.Store = store.New(damaged{r.Backend})
+	Background(t, dispatch.New(r.Options).Run)
+	r.AwaitCalls(1)
+	assert.Equal(t, "/whole", r.Calls()[0].Path)
 }

@@ -107,6 +107,8 @@ func (s *Service) Reload() {
 	}
 }
 
+func (s *Service) nodesAgree() bool { return s.options.NodesAgree == nil || s.options.NodesAgree() }
+
 // transportFor returns the destination's transport, or nil while this node cannot reach it.
 func (s *Service) transportFor(destination *config.Destination) transport.Transport {
 	if destination.Via == "" {

@@ -88,7 +88,7 @@ func (u *upkeep) dropOverrides(table *routing.Table) (done bool) {
 		if destination == nil || decode(entry, c.fields) != nil || !c.redundant(destination) {
 			continue
 		}
-		if agree := u.options.NodesAgree; agree != nil && !agree() || u.dropOverride(queue, destination) != nil {
+		if !u.nodesAgree() || u.dropOverride(queue, destination) != nil {
 			return false
 		}
 	}

@@ -18,6 +18,8 @@ const (
 	reviewEvery = time.Minute
 	// restFactor keeps looks at every route to a fifth of the time, however often they are asked for.
 	restFactor = 4
+	// longestRest is for a look that only seemed long, because the store hung or the process was frozen.
+	longestRest = 5 * time.Second
 )
 
 // Agenda is the routes that have been marked, or whose time will come.
@@ -97,7 +99,7 @@ func (a *Agenda) round(look func(routes []string) error) (ok bool) {
 			a.Mark(store.Anything)
 			return false
 		}
-		a.restUntil = time.Now().Add(restFactor*time.Since(a.reviewed) - tick) // quick ones need no rest
+		a.restUntil = time.Now().Add(min(restFactor*time.Since(a.reviewed), longestRest) - tick) // quick ones need no rest
 		return true
 	}
 	for _, route := range routes {
