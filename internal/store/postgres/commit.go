@@ -55,7 +55,7 @@ func (b *Backend) runCommits(commits []*commit) {
 	}
 	if err = unavailable(err); err != nil && !isOwnFault(err) {
 		b.refusal.Store(&refusal{err, time.Now()})
-		b.feed.missed.Store(true) // it may have committed all the same
+		b.disown()
 	}
 	for i, c := range commits {
 		switch number := int32(i + 1); {
@@ -94,7 +94,7 @@ func isOwnFault(err error) bool {
 // send runs a batch, and sends it again when the answer is lost: the database then answers from the batch's receipt
 // if it has one. It will not start on a batch after the deadline, so one that was given up cannot land much later.
 func (b *Backend) send(commits []*commit) (stale, behind []int32, err error) {
-	batch := newBatch(b.node, commits)
+	batch := newBatch(b.node.Load(), commits)
 	defer batch.release()
 	window := timeoutFor(batch.size) + callTimeout
 	start, deadline := time.Now(), millis(b.Now().Add(window))

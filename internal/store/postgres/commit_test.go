@@ -21,6 +21,9 @@ import (
 
 func TestCommit(t *testing.T) {
 	onOneServer(t, map[string]func(*testing.T, postgrestest.Database){
+		"one that others overtake is told of":            slowCommitIsTold,
+		"one that fails and lands later is told of":      failedCommitThatLandsIsTold,
+		"a change with no receipt is told of in the end": everythingIsReadAgainInTheEnd,
 		"a conflict or fault spares its neighbours":      neighbours,
 		"a key that expires after the read restarts it":  expiryBeforeCommit,
 		"a slow node gets its turn at a hot key":         slowNode,

@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,6 +22,8 @@ const (
 	aloneAfter = 10 * time.Second
 	// longestGap is well within the life of a receipt.
 	longestGap = 30 * time.Second
+	// refreshEvery bounds how long a node can overlook a change that left no receipt, such as a restore in place.
+	refreshEvery = 10 * time.Minute
 )
 
 // feed is how far this node has read the other nodes' receipts.
@@ -30,9 +33,10 @@ type feed struct {
 	eventsAt moment      // when any node last changed an event
 	othersAt moment      // when another node last changed anything
 
-	reading  sync.Mutex
-	snapshot *string // of the last read
-	readAt   time.Time
+	reading     sync.Mutex
+	snapshot    *string // of the last read
+	readAt      time.Time
+	refreshedAt time.Time // when it last told of Anything
 }
 
 // moment is when something last happened.
@@ -59,6 +63,14 @@ func (b *Backend) CatchUp(ctx context.Context) error {
 	return err
 }
 
+// disown follows a batch that failed, and yet may have committed or may still. Under a new name, the node hears of it as of another's.
+func (b *Backend) disown() {
+	b.feed.reading.Lock()
+	defer b.feed.reading.Unlock()
+	b.node.Store(rand.Int64())
+	b.feed.missed.Store(true)
+}
+
 func (f *feed) pause() time.Duration {
 	if f.eventsAt.within(briskFor) && f.othersAt.within(aloneAfter) {
 		return briskPoll
@@ -70,20 +82,22 @@ func (f *feed) pause() time.Duration {
 func (b *Backend) readFeed(run func(statement) error) error {
 	f := &b.feed
 	f.reading.Lock()
-	since := f.snapshot
+	since, node := f.snapshot, b.node.Load()
 	f.reading.Unlock()
 	var snapshot string
 	var names [][]byte
 	now, err := b.probe(run, statement{
-		sql: `, snapshot, names FROM hookonce.changes($1, $2)`, args: []any{b.node, since},
+		sql: `, snapshot, names FROM hookonce.changes($1, $2)`, args: []any{node, since},
 	}, &snapshot, &names)
 	if err != nil {
 		return err
 	}
 	f.reading.Lock()
 	defer f.reading.Unlock()
-	if f.missed.Swap(false) || since != nil && now.Sub(f.readAt).Abs() > longestGap {
-		names = [][]byte{[]byte(store.Anything)}
+	if since == nil {
+		f.refreshedAt = time.Now()
+	} else if f.missed.Swap(false) || node != b.node.Load() || now.Sub(f.readAt).Abs() > longestGap || time.Since(f.refreshedAt) > refreshEvery {
+		names, f.refreshedAt = [][]byte{[]byte(store.Anything)}, time.Now()
 	}
 	f.snapshot, f.readAt = &snapshot, now // reads that overtake each other tell of some changes twice, and miss none
 	for _, name := range names {

@@ -44,7 +44,7 @@ type Options struct {
 // Backend keeps events and keys in PostgreSQL.
 type Backend struct {
 	log     *slog.Logger
-	node    int64
+	node    atomic.Int64 // names this node in its receipts and turns
 	maxSize int64
 
 	// core has a connection for each batch worker and one for the monitor.
@@ -89,7 +89,8 @@ func open(ctx context.Context, options Options) (*Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Backend{log: options.Log, node: rand.Int64(), maxSize: options.MaxSize, clock: clock{origin: time.Now()}}
+	b := &Backend{log: options.Log, maxSize: options.MaxSize, clock: clock{origin: time.Now()}}
+	b.node.Store(rand.Int64())
 	if b.log == nil {
 		b.log = slog.New(slog.DiscardHandler)
 	}

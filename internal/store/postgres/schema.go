@@ -22,6 +22,7 @@ const (
 	duplicateRow    = "23505"
 	notPermitted    = "42501"
 	notSerializable = "40001"
+	lockTimedOut    = "55P03"
 )
 
 // oldestServer is the first PostgreSQL that can list keys in order without sorting them all.
@@ -61,10 +62,17 @@ func (b *Backend) upgradeTables(ctx context.Context) error {
 	if err != nil || current == known {
 		return err
 	}
-	if _, err := provider.Up(ctx); err != nil {
-		return fmt.Errorf("upgrading the schema: %w", err)
+	for told := false; ; told = true {
+		if _, err = provider.Up(ctx); err == nil {
+			return nil
+		}
+		if sqlState(err) != lockTimedOut || !sleep(ctx, time.Second) {
+			return fmt.Errorf("upgrading the schema: %w", err)
+		}
+		if !told {
+			b.log.Warn("the schema's upgrade is waiting for a backup or another long transaction to end", "database", b.core.name())
+		}
 	}
-	return nil
 }
 
 // createSchema looks first, because a user who was given the schema may have no right to create one.

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -20,6 +21,7 @@ func TestRollingUpgrade(t *testing.T) {
 		"routines are replaced only by newer ones":                 routinesOnlyRise,
 		"the history from before the upgrade is counted":           blocksAreFilled,
 		"what 0.1.0 commits may have changed anything":             oldestReceiptsTellOfAnything,
+		"an upgrade that waits for a backup stops no commit":       upgradeBesideABackup,
 		"peeking creates nothing":                                  peeking,
 	})
 }
@@ -123,4 +125,31 @@ func oldestReceiptsTellOfAnything(t *testing.T, db postgrestest.Database) {
 	db.Exec("INSERT INTO hookonce.receipts (deadline, batch, lost) VALUES (hookonce.now(), 1, '{}')")
 	require.NoError(t, n.CatchUp(t.Context()))
 	assert.Greater(t, n.Stamp("orders"), before)
+}
+
+func upgradeBesideABackup(t *testing.T, db postgrestest.Database) {
+	require.NoError(t, start(t, db.URL()).Close())
+	db.Exec(`DROP FUNCTION hookonce.add_to_blocks CASCADE; DROP TABLE hookonce.blocks;
+		ALTER TABLE hookonce.receipts DROP xid, DROP node, DROP names; DELETE FROM hookonce.schema_versions WHERE version_id >= 4`)
+	backup, err := pgx.Connect(t.Context(), db.URL())
+	require.NoError(t, err)
+	defer backup.Close(t.Context())
+	_, err = backup.Exec(t.Context(), "BEGIN; LOCK hookonce.receipts IN ACCESS SHARE MODE")
+	require.NoError(t, err)
+
+	opened := make(chan error, 1)
+	go func() {
+		upgraded, err := Open(t.Context(), Options{URL: db.URL()})
+		if err == nil {
+			err = upgraded.Close()
+		}
+		opened <- err
+	}()
+	require.Eventually(t, func() (waits bool) {
+		db.Exec("SELECT EXISTS (SELECT FROM pg_locks WHERE NOT granted AND relation = 'hookonce.receipts'::regclass)", &waits)
+		return waits
+	}, patience, tick)
+	db.Exec("SET lock_timeout = '10s'; INSERT INTO hookonce.receipts (deadline, batch, lost) VALUES (0, 1, '{}')")
+	require.NoError(t, backup.Close(t.Context()))
+	require.NoError(t, <-opened)
 }
