@@ -119,11 +119,18 @@ type Usage struct {
 type Change struct {
 	Began    time.Time // on this process's monotonic clock, before the first read
 	Detached bool      // nobody is about to wait for the receipt
+	// Deadline, if set, is on the same clock as Began. A commit that has not begun to write by then returns kv.ErrRestart.
+	Deadline time.Time
+	// Fence makes the commit wait until every other that has begun to write can be read.
+	Fence    bool
 	Now      time.Time
 	Keys     []kv.Access
 	Listings []kv.Listing
 	Events   []EventChange
 }
+
+// Late reports whether the change's Deadline has passed.
+func (c *Change) Late() bool { return !c.Deadline.IsZero() && time.Until(c.Deadline) <= 0 }
 
 // EventChange is what a transaction does to one event. With no flag set it was only read.
 type EventChange struct {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"sync/atomic"
 	"time"
@@ -12,10 +13,11 @@ import (
 )
 
 // The horizon is an ID below which events may have been indexed. A transaction that adds an event below it, or replaces the
-// payload of one, flags that event. So whoever raises it, waits for HorizonGrace and then reads the events below it, either
-// sees each as it is or finds a flag, whatever the clocks say.
+// payload of one, flags that event. So whoever raises it, calls AwaitHorizon and then reads the events below it, either
+// sees each as it is or finds a flag, however long a commit takes.
 //
 // Intake must not pay for a read, so a transaction that only adds goes by what this process has lately read.
+// Its commit then has a deadline within the grace. If it misses that, it runs again and reads the horizon like any key.
 type horizon struct {
 	latest atomic.Pointer[horizonReading]
 }
@@ -27,10 +29,11 @@ type horizonReading struct {
 
 const (
 	ownGrace = 3 * time.Second
-	// sharedGrace also covers the time in which a database can still carry out a commit that its node has given up.
+	// sharedGrace leaves a commit time to reach a database.
 	sharedGrace = 30 * time.Second
-	// A reading serves for this part of the grace. The rest is for the commit.
+	// A reading serves for this part of the grace. The rest is for the commit, less a margin for a database's clock.
 	readingsPerGrace = 3
+	marginsPerGrace  = 10
 )
 
 func graceFor(reader Reader) time.Duration {
@@ -80,21 +83,13 @@ func (s *Store) recentHorizon() (*horizonReading, error) {
 }
 
 // flagBelowHorizon comes last in a transaction.
-func (s *Store) flagBelowHorizon(tx *Tx) (err error) {
+func (s *Store) flagBelowHorizon(tx *Tx) error {
 	for i := range tx.change.Events {
-		var limit event.ID
 		change := &tx.change.Events[i]
-		switch {
-		case change.Added:
-			if tx.horizon == nil {
-				if tx.horizon, err = s.recentHorizon(); err != nil {
-					return err
-				}
-			}
-			limit = tx.horizon.id
-		case change.Saved && change.Payload != nil:
-			limit, err = decodeHorizon(tx.KV.Get(horizonKey()))
+		if !change.Added && (!change.Saved || change.Payload == nil) {
+			continue
 		}
+		limit, err := s.horizonFor(tx, change)
 		if err == nil && change.ID.Compare(limit) < 0 {
 			err = tx.Flag(change.ID)
 		}
@@ -105,19 +100,30 @@ func (s *Store) flagBelowHorizon(tx *Tx) (err error) {
 	return nil
 }
 
-// flagIfStalled follows a commit, once its locks are free. One that took longer than the grace may have missed a new horizon.
-func (s *Store) flagIfStalled(committed *Tx) {
-	if committed.horizon == nil || time.Since(committed.horizon.began) < s.HorizonGrace {
-		return
+func (s *Store) horizonFor(tx *Tx, change *EventChange) (event.ID, error) {
+	if tx.wasLate || !change.Added {
+		return decodeHorizon(tx.KV.Get(horizonKey()))
 	}
-	// The commit stands, so its caller must not hear of an error.
-	_ = s.Update(func(tx *Tx) error {
-		limit, err := s.Horizon()
-		for e := range committed.Added() {
-			if err == nil && e.ID.Compare(limit) < 0 {
-				err = tx.Flag(e.ID)
-			}
-		}
-		return err
+	reading, err := s.recentHorizon()
+	if err != nil {
+		return event.ID{}, err
+	}
+	if deadline := reading.began.Add(s.HorizonGrace - s.HorizonGrace/marginsPerGrace); tx.change.Deadline.IsZero() ||
+		deadline.Before(tx.change.Deadline) {
+		tx.change.Deadline = deadline
+	}
+	return reading.id, nil
+}
+
+// AwaitHorizon returns once no commit that went by an earlier horizon can still take effect.
+func (s *Store) AwaitHorizon(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(s.HorizonGrace):
+	}
+	return s.Update(func(tx *Tx) error {
+		tx.change.Fence = true
+		return nil
 	})
 }

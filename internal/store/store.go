@@ -63,12 +63,12 @@ func (s *Store) Submit(fn func(tx *Tx) error) (Receipt, error) { return s.commit
 
 func (s *Store) commit(fn func(tx *Tx) error, detached bool) (Receipt, error) {
 	var firstRestart time.Time
-	for {
+	for wasLate := false; ; {
 		tx := s.newTx(detached)
+		tx.wasLate = wasLate
 		receipt, err := s.attempt(tx, fn)
 		if !errors.Is(err, kv.ErrRestart) {
 			if err == nil {
-				s.flagIfStalled(tx)
 				tx.recycle()
 			}
 			return receipt, err
@@ -78,6 +78,7 @@ func (s *Store) commit(fn func(tx *Tx) error, detached bool) (Receipt, error) {
 		} else if time.Since(firstRestart) > restartBudget {
 			return nil, fmt.Errorf("%w: %w", ErrUnavailable, kv.ErrBusy)
 		}
+		wasLate = wasLate || tx.change.Late()
 		tx.KV.AwaitRestart()
 	}
 }

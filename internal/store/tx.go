@@ -22,7 +22,7 @@ type Tx struct {
 	backend Backend
 	formats *formats
 	ids     *event.IDs
-	horizon *horizonReading // what its new events were held against
+	wasLate bool // an earlier run missed its deadline
 	kept    *keptEvents
 	toKeep  []*event.Event
 	change  Change

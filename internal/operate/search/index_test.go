@@ -374,30 +374,38 @@ func TestAnEventWithTooManyWordsIsAlwaysRead(t *testing.T) {
 
 func TestACommitThatOutlastsTheGraceIsStillFound(t *testing.T) {
 	t.Parallel()
-	w := embeddedWorld(t, 1, "")
+	embeddedWorld(t, 1, "").stallACommit()
+}
+
+func (w *world) stallACommit() {
 	w.addBodies("r", 16, numbered)
-	slow := &slowBackend{Backend: w.node().Reader.(store.Backend), before: w.build}
-	s := store.New(slow)
+	s := store.New(&stallingBackend{Backend: w.node().Reader.(store.Backend), stall: w.build})
 	s.HorizonGrace = 0
-	require.NoError(t, s.Update(func(tx *store.Tx) error {
+	require.NoError(w, s.Update(func(tx *store.Tx) error {
 		e := &event.Event{ID: s.NewID(s.Now().Add(-time.Hour)), Route: "r", Decision: event.Answered}
 		tx.Add(e, &event.Payload{Request: event.Request{Body: []byte("stalled")}})
 		return nil
 	}))
-	require.Len(t, w.entries(system.SearchBlocks), 2)
+	require.Len(w, w.entries(system.SearchBlocks), 2)
 	hits, _ := w.answer(true, true, search.Query{Text: "stalled", Scope: search.InRequest, Filter: store.Filter{Limit: 9}})
-	assert.Len(t, hits, 1)
+	assert.Len(w, hits, 1)
 }
 
-// slowBackend lets something happen just before each commit.
-type slowBackend struct {
+// stallingBackend is that of a node which stalls before each commit, and dies after the first that it makes.
+type stallingBackend struct {
 	store.Backend
-	before func()
+	stall func()
+	dead  bool
 }
 
-func (b *slowBackend) Commit(change *store.Change) (store.Receipt, error) {
-	b.before()
-	return b.Backend.Commit(change)
+func (b *stallingBackend) Commit(change *store.Change) (store.Receipt, error) {
+	if b.dead {
+		return nil, store.ErrUnavailable
+	}
+	b.stall()
+	receipt, err := b.Backend.Commit(change)
+	b.dead = err == nil
+	return receipt, err
 }
 
 func TestStrangersAloneDoNotBeginTheIndex(t *testing.T) {

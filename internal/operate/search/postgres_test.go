@@ -14,12 +14,17 @@ import (
 
 func TestTheIndexChangesNoAnswerOnSeveralNodes(t *testing.T) {
 	t.Parallel()
-	url := postgrestest.Start(t).Database().URL()
-	open := func() *store.Store {
-		backend, err := postgres.Open(t.Context(), postgres.Options{URL: url})
-		require.NoError(t, err)
-		t.Cleanup(func() { require.NoError(t, backend.Close()) })
-		return store.New(backend)
+	server := postgrestest.Start(t)
+	cluster := func() *world {
+		url := server.Database().URL()
+		open := func() *store.Store {
+			backend, err := postgres.Open(t.Context(), postgres.Options{URL: url})
+			require.NoError(t, err)
+			t.Cleanup(func() { require.NoError(t, backend.Close()) })
+			return store.New(backend)
+		}
+		return newWorld(t, 1, open(), open())
 	}
-	newWorld(t, 1, open(), open()).runAtRandom(20 * *seeds)
+	cluster().runAtRandom(20 * *seeds)
+	cluster().stallACommit()
 }

@@ -49,9 +49,11 @@ func (e *engine) commit(change *store.Change) (store.Receipt, error) {
 		return nil, err
 	}
 	e.mu.Lock()
-	batch, err := e.admit(r)
+	batch, err := e.admit(r, change)
 	e.mu.Unlock()
-	if err != nil {
+	if errors.Is(err, kv.ErrRestart) {
+		return nil, err
+	} else if err != nil {
 		return nil, unavailable(err)
 	}
 	if change.Detached {
@@ -88,8 +90,8 @@ func (e *engine) encode(r *record, change *store.Change) error {
 	return nil
 }
 
-// admit commits a record if there is memory and disk for it. The caller holds e.mu.
-func (e *engine) admit(r *record) (*journal.Batch, error) {
+// admit commits a record if there is memory and disk for it. The caller holds e.mu, which makes every commit a fence.
+func (e *engine) admit(r *record, change *store.Change) (*journal.Batch, error) {
 	if r.empty() {
 		return e.journal.Latest(), e.err
 	}
@@ -100,6 +102,9 @@ func (e *engine) admit(r *record) (*journal.Batch, error) {
 		if err := e.awaitFold(); err != nil {
 			return nil, err
 		}
+	}
+	if change.Late() {
+		return nil, kv.ErrRestart
 	}
 	if r.adds && e.err == nil && !e.takeRoom(r) {
 		return nil, store.ErrFull

@@ -14,7 +14,7 @@ import (
 
 const (
 	// Every batch shares wholeDatabase. One that needs more than maxLocks takes it alone instead, because the server's
-	// lock table is small.
+	// lock table is small. So does a fence.
 	wholeDatabase int64 = 0x686f6f6b6f6e6365
 	maxLocks            = 2 * batchWeight
 
@@ -156,7 +156,7 @@ func (b *batch) addLocks(commits []*commit) {
 		b.locks.exclusive.add(exclusive)
 	}
 	add(b.id, true)
-	add(wholeDatabase, len(exclusive) > maxLocks)
+	add(wholeDatabase, len(exclusive) > maxLocks || slices.ContainsFunc(commits, func(c *commit) bool { return c.fence }))
 	if len(exclusive) <= maxLocks {
 		for _, lock := range slices.Sorted(maps.Keys(exclusive)) {
 			add(lock, exclusive[lock])

@@ -35,9 +35,10 @@ const (
 type commit struct {
 	job
 	writes bool
+	fence  bool
 	size   int
 	now    int64
-	until  int64 // when the first of the live keys that it read expires
+	until  int64 // its deadline, or when the first of the live keys that it read expires
 	since  int64 // its place on the waitlist
 	hold   time.Duration
 
@@ -89,7 +90,7 @@ type queueRow struct {
 }
 
 func newCommit(change *store.Change) *commit {
-	c := &commit{now: millis(change.Now), until: math.MaxInt64, hold: minHold}
+	c := &commit{fence: change.Fence, now: millis(change.Now), until: math.MaxInt64, hold: minHold}
 	if !change.Began.IsZero() {
 		c.hold = min(minHold+2*time.Since(change.Began), maxHold)
 	}

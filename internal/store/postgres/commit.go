@@ -21,8 +21,12 @@ func (b *Backend) Commit(change *store.Change) (store.Receipt, error) {
 		return nil, store.ErrFull
 	}
 	c := newCommit(change)
-	waited := b.waitlist.join(c, b.Now())
-	if !c.writes && len(c.uses) <= 1 && waited == 0 {
+	now := b.Now()
+	if !change.Deadline.IsZero() {
+		c.until = min(c.until, millis(now.Add(time.Until(change.Deadline))))
+	}
+	waited := b.waitlist.join(c, now)
+	if !c.writes && !c.fence && len(c.uses) <= 1 && waited == 0 {
 		return durable{}, b.available() // one read is true of the moment when it was made
 	}
 	lane := b.commits

@@ -29,6 +29,7 @@ func TestCommit(t *testing.T) {
 		"a slow node gets its turn at a hot key":         slowNode,
 		"a turn that is never taken lapses":              abandonedTurn,
 		"a change can need more locks than a server has": manyLocks,
+		"a fence waits for a commit that has begun":      fence,
 		"commits are synchronous whatever the default":   synchronous,
 	}, "synchronous_commit=off", "max_locks_per_transaction=10", "max_connections=100")
 }
@@ -68,6 +69,21 @@ func neighbours(t *testing.T, db postgrestest.Database) {
 	counts, err := n.Counts(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, event.Counts{event.ClassAnswered: 4}, counts["orders"])
+}
+
+func fence(t *testing.T, db postgrestest.Database) {
+	writer, fencer := start(t, db.URL()), start(t, db.URL())
+	db.Exec(`CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.5); RETURN NULL; END'`)
+	db.Exec("CREATE TRIGGER stall AFTER INSERT ON hookonce.keys EXECUTE FUNCTION stall()")
+	written := make(chan error, 1)
+	go func() { written <- writer.increment("a") }()
+	for stalled := 0; stalled == 0 && len(written) == 0; {
+		db.Exec("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()", &stalled)
+	}
+	_, err := fencer.backend.Commit(&store.Change{Now: fencer.Now(), Fence: true})
+	require.NoError(t, err)
+	assert.Equal(t, "1", fencer.value(t, "a"))
+	require.NoError(t, <-written)
 }
 
 func expiryBeforeCommit(t *testing.T, db postgrestest.Database) {

@@ -24,6 +24,7 @@ func contracts() map[string]func(*subject) {
 		"the largest values are kept":            largest,
 		"paging returns everything once":         paging,
 		"dropping events lowers usage":           usage,
+		"a commit past its deadline is not made": deadline,
 		"a closed store is unavailable":          closed,
 	}
 }
@@ -46,6 +47,17 @@ func startsEmpty(s *subject) {
 		require.NoError(s.t, s.Ready(s.t.Context()))
 		require.WithinDuration(s.t, time.Now(), s.Now(), time.Minute)
 	})
+}
+
+func deadline(s *subject) {
+	for left, want := range map[time.Duration]error{-time.Second: kv.ErrRestart, time.Hour: nil} {
+		write := kv.Access{Key: key(left.String()), Written: true, Entry: value("1")}
+		_, err := s.backend.Commit(&store.Change{Now: s.Now(), Deadline: time.Now().Add(left), Keys: []kv.Access{write}})
+		require.ErrorIs(s.t, err, want)
+		_, found, err := s.Entry(write.Key)
+		require.NoError(s.t, err)
+		require.Equal(s.t, want == nil, found)
+	}
 }
 
 func abandoned(s *subject) {

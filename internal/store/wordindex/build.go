@@ -142,10 +142,8 @@ func (r *round) readEachAlone(ctx context.Context, filter store.Filter, take fun
 	return nil
 }
 
-// recount notes the events that were dropped while the block was not there to count them. It also flags any that the block
-// lacks, as after a commit whose node failed before it could.
+// recount notes the events that were dropped while the block was not there to count them.
 func (r *round) recount(ctx context.Context, d *draft) error {
-	var missed []event.ID
 	dropped := d.events
 	for e, err := range r.store.Scan(ctx, rangeOf(d.from, d.before)) {
 		if err != nil {
@@ -153,21 +151,12 @@ func (r *round) recount(ctx context.Context, d *draft) error {
 		}
 		if _, listed := slices.BinarySearchFunc(d.ids, e.ID, event.ID.Compare); listed {
 			dropped--
-		} else if len(missed) < eventsPerRead {
-			missed = append(missed, e.ID)
 		}
 	}
-	if dropped == 0 && len(missed) == 0 {
+	if dropped == 0 {
 		return nil
 	}
-	return r.update(func(tx *store.Tx) error {
-		for _, id := range missed {
-			if err := tx.Flag(id); err != nil {
-				return err
-			}
-		}
-		return d.addDropped(tx, dropped)
-	})
+	return r.update(func(tx *store.Tx) error { return d.addDropped(tx, dropped) })
 }
 
 // clearFlags is for a range that has no block.

@@ -202,7 +202,7 @@ func (r *round) extend(ctx context.Context, from event.ID) error {
 		return tx.SetHorizon(horizon)
 	})
 	if err == nil {
-		err = sleep(ctx, r.store.HorizonGrace)
+		err = r.store.AwaitHorizon(ctx)
 	}
 	if r.pace.resumed = time.Now(); err == nil {
 		_, err = r.fill(ctx, from, horizon, false)
