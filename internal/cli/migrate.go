@@ -20,6 +20,7 @@ import (
 	"github.com/hookonce/hookonce/internal/store"
 	"github.com/hookonce/hookonce/internal/store/embedded"
 	"github.com/hookonce/hookonce/internal/store/postgres"
+	"github.com/hookonce/hookonce/internal/store/system"
 	"github.com/hookonce/hookonce/kv"
 )
 
@@ -109,7 +110,9 @@ func migrationProgress(ctx context.Context, source store.Reader, out io.Writer) 
 	}
 	var total postgres.Copied
 	for _, s := range stores {
-		total.Keys += s.Keys
+		if !system.IsSearch(s.Store) {
+			total.Keys += s.Keys
+		}
 	}
 	for _, counts := range routes {
 		for _, n := range counts {

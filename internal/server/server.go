@@ -195,7 +195,7 @@ func (s *Server) keepStorageBounded(ctx context.Context) {
 	keeper.Routes = func() []*config.Route { return s.Routes.Load().Config.Routes }
 	// The search index is built under the same lease, since each lease costs a database transactions of its own.
 	var indexing sync.WaitGroup
-	indexing.Go(func() { wordindex.NewBuilder(s.Store, search.Words).Run(ctx, s.Log) })
+	indexing.Go(func() { wordindex.NewBuilder(s.Store, s.options.Config.Storage.MaxSize, search.Words).Run(ctx, s.Log) })
 	keeper.Run(ctx, s.Log)
 	indexing.Wait()
 }

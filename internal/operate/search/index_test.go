@@ -36,7 +36,10 @@ import (
 
 var seeds = flag.Int("seeds", 4, "how many random histories the index is held to the scan in")
 
-const segmentSize = 256 << 10
+const (
+	segmentSize = 256 << 10
+	ample       = 1 << 30
+)
 
 var vocabulary = []string{
 	"1042", "#1042", "991042", "INV-2024-0042", "INV-2024-00421", "ada@example.com", "nevada@example.com", "Ada Lovelace", "José",
@@ -51,19 +54,20 @@ type world struct {
 	builders []*wordindex.Builder
 	ahead    *atomic.Int64 // how far the clock has been moved; nil if it cannot be
 	ids      []event.ID
+	pageTime time.Duration
 	// meanwhile runs when a builder reads an event.
 	meanwhile func()
 }
 
 func newWorld(t *testing.T, seed uint64, nodes ...*store.Store) *world {
-	w := &world{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), nodes: nodes, meanwhile: func() {}}
+	w := &world{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), nodes: nodes, pageTime: time.Hour, meanwhile: func() {}}
 	for _, s := range nodes {
 		s.HorizonGrace = 0
 	}
 	for i := range 2 {
-		builder := wordindex.NewBuilder(nodes[i%len(nodes)], func(e *event.Event, payload *event.Payload, add func([]byte)) {
+		builder := wordindex.NewBuilder(nodes[i%len(nodes)], ample, func(e *event.Event, payload *event.Payload, add func([]byte)) bool {
 			w.meanwhile()
-			search.Words(e, payload, add)
+			return search.Words(e, payload, add)
 		})
 		builder.BlockEvents = 8
 		w.builders = append(w.builders, builder)
@@ -107,6 +111,14 @@ func (w *world) addBodies(route string, count int, body func(n int) string) (ids
 	return ids
 }
 
+func (w *world) gzipped(body []byte) event.Request {
+	var packed bytes.Buffer
+	writer, _ := gzip.NewWriterLevel(&packed, gzip.HuffmanOnly)
+	_, _ = writer.Write(body)
+	require.NoError(w, writer.Close())
+	return event.Request{Body: packed.Bytes(), Headers: event.Headers{{Name: "Content-Encoding", Value: "gzip"}}}
+}
+
 func (w *world) addAny() {
 	a, b := pick(w, vocabulary...), pick(w, vocabulary...)
 	request := event.Request{Body: fmt.Appendf(nil, `{"n":%d,"a":%+q,"b":"see\n%s"}`, w.IntN(1000), a, strings.ToUpper(b))}
@@ -114,11 +126,7 @@ func (w *world) addAny() {
 	case 0:
 		request = event.Request{Path: "/" + a, Query: "b=" + url.QueryEscape(b)}
 	case 1:
-		var packed bytes.Buffer
-		writer, _ := gzip.NewWriterLevel(&packed, gzip.HuffmanOnly)
-		_, _ = writer.Write(request.Body)
-		require.NoError(w, writer.Close())
-		request = event.Request{Body: packed.Bytes(), Headers: event.Headers{{Name: "Content-Encoding", Value: "gzip"}}}
+		request = w.gzipped(request.Body)
 	}
 	age := pick(w, 0, 3*time.Second, 3*time.Second, time.Duration(w.IntN(3600))*time.Second)
 	w.add(pick(w, "acme-a", "acme-b", "other"), age, pick(w, "", "", "order:"+pick(w, vocabulary...), "1042"), request)
@@ -200,7 +208,7 @@ func (w *world) build() { require.NoError(w, pick(w, w.builders...).Round(w.Cont
 // answer is every hit of a search, and each page as a client would see it.
 func (w *world) answer(indexed, ranked bool, query search.Query) (hits, pages []string) {
 	scanner := search.New(w.node())
-	if scanner.FewEvents = 0; !indexed {
+	if scanner.FewEvents, scanner.PageTime = 0, w.pageTime; !indexed {
 		scanner.FewEvents = 10_000
 	}
 	next := scanner.Next
@@ -233,6 +241,7 @@ func (w *world) compareWithScan() {
 		}
 	}
 	ranked := query.Scope == search.InRequest && w.IntN(4) > 0
+	w.pageTime = pick(w, 0, time.Hour, time.Hour)
 	want, _ := w.answer(false, ranked, query)
 	got, _ := w.answer(true, ranked, query)
 	require.Equal(w, want, got, "%+v", query)
@@ -307,7 +316,7 @@ func numbered(n int) string {
 func TestFullBlocksNameEveryHolderAndFewOthers(t *testing.T) {
 	t.Parallel()
 	w := embeddedWorld(t, 1, "")
-	w.builders = []*wordindex.Builder{wordindex.NewBuilder(w.node(), search.Words)}
+	w.builders = []*wordindex.Builder{wordindex.NewBuilder(w.node(), ample, search.Words)}
 	w.addBodies("r", 4096, func(n int) string { return fmt.Sprint(numbered(n), " third", n%3) })
 	w.build()
 	assert.Less(t, w.candidates("nowhere"), 2000, "a hash can be that of a common word")
@@ -327,7 +336,10 @@ func TestFullBlocksNameEveryHolderAndFewOthers(t *testing.T) {
 func TestTheIndexMendsItself(t *testing.T) {
 	t.Parallel()
 	for name, upset := range map[string]func(w *world){
-		"a late event":     func(w *world) { w.add("r", time.Hour, "", event.Request{Body: []byte("late")}) },
+		"a late event": func(w *world) {
+			w.nodes[0] = store.New(w.node().Reader.(store.Backend)) // whose commits meet their deadlines
+			w.add("r", time.Hour, "", event.Request{Body: []byte("late")})
+		},
 		"an erasure":       func(w *world) { w.erase(w.ids[20]) },
 		"a damaged header": func(w *world) { w.damage(system.SearchBlocks) },
 		"lost pages": func(w *world) {
@@ -366,6 +378,19 @@ func TestAnEventWithTooManyWordsIsAlwaysRead(t *testing.T) {
 		body = fmt.Appendf(body, "%x ", n)
 	}
 	w.add("r", time.Hour, "", event.Request{Body: append(body, "needle"...)})
+	w.addBodies("r", 7, numbered)
+	w.build()
+	require.Len(t, w.entries(system.SearchBlocks), 1)
+	assert.NotZero(t, w.candidates("needle"))
+}
+
+func TestAHugeBodyIsNotUnpackedForTheIndex(t *testing.T) {
+	t.Parallel()
+	w := embeddedWorld(t, 1, "")
+	request := w.gzipped(make([]byte, 64<<10))
+	request.Body = append(bytes.Repeat(request.Body, 129), w.gzipped([]byte("needle")).Body...)
+	assert.False(t, search.Words(&event.Event{}, &event.Payload{Request: request}, func([]byte) {}))
+	w.add("r", time.Hour, "", request)
 	w.addBodies("r", 7, numbered)
 	w.build()
 	require.Len(t, w.entries(system.SearchBlocks), 1)
@@ -455,6 +480,21 @@ func TestTheIndexShrinksWithRetention(t *testing.T) {
 	assert.Empty(t, w.entries(system.SearchPages))
 }
 
+func TestTheIndexGivesItsRoomToEvents(t *testing.T) {
+	t.Parallel()
+	w := embeddedWorld(t, 1, "")
+	w.addBodies("r", 32, numbered)
+	w.build()
+	usage, err := w.node().Usage(t.Context())
+	require.NoError(t, err)
+	crowded := wordindex.NewBuilder(w.node(), (usage.Live-1)/74*100, search.Words)
+	crowded.BlockEvents = 8
+	require.ErrorIs(t, crowded.Round(t.Context()), store.ErrFull)
+	assert.Len(t, w.entries(system.SearchBlocks), 3, "one block makes enough room, and is not built again")
+	w.build()
+	assert.Len(t, w.entries(system.SearchBlocks), 4)
+}
+
 func TestPagesWithAnErasedPersonsWordsLeaveTheDisk(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
@@ -497,7 +537,7 @@ func TestPagesWithAnErasedPersonsWordsLeaveTheDisk(t *testing.T) {
 	assert.False(t, onDisk())
 }
 
-func TestSalvageLeavesTheIndexOut(t *testing.T) {
+func TestSalvageAndVerifysCountLeaveTheIndexOut(t *testing.T) {
 	t.Parallel()
 	from, into := embedded.Options{Dir: t.TempDir()}, embedded.Options{Dir: t.TempDir()}
 	t.Run("with an index", func(t *testing.T) {
@@ -505,6 +545,9 @@ func TestSalvageLeavesTheIndexOut(t *testing.T) {
 		w.addBodies("r", 8, numbered)
 		w.build()
 		require.NotEmpty(t, w.entries(system.SearchPages))
+		found, err := w.node().Reader.(*embedded.Backend).Verify(t.Context(), func(_, _ int64) {})
+		require.NoError(t, err)
+		assert.Zero(t, found.Keys)
 	})
 	salvaged, err := embedded.Salvage(t.Context(), from, into, func(*store.Store) error { return nil }, func(_, _ int64) {})
 	require.NoError(t, err)
@@ -553,4 +596,23 @@ func TestPagesAndProgressSayNothingOfOtherRoutes(t *testing.T) {
 	w.add("other", time.Hour, "", event.Request{Body: []byte("1042")})
 	_, beside := w.answer(true, true, query)
 	assert.Equal(t, alone, beside)
+}
+
+func TestPagesSayNothingOfWhatTheIndexHolds(t *testing.T) {
+	t.Parallel()
+	w := embeddedWorld(t, 1, "")
+	w.builders = []*wordindex.Builder{wordindex.NewBuilder(w.node(), ample, search.Words)}
+	w.addBodies("acme", 5001, func(int) string { return "password" })
+	pagesFor := func(query search.Query, text string) []string {
+		query.Text, query.Scope, query.Filter.Limit = text, search.InRequest, 50
+		_, pages := w.answer(true, true, query)
+		return pages
+	}
+	ofRoutes := search.Query{Filter: store.Filter{Within: event.RouteSet{"acme"}}}
+	behind := pagesFor(ofRoutes, "nowhere")
+	w.build()
+	assert.Equal(t, behind, pagesFor(ofRoutes, "nowhere"), "other routes can keep the index behind")
+
+	masked := search.Query{Shown: func(*event.Event, *event.Payload, search.Place, string) string { return "***" }}
+	assert.Equal(t, pagesFor(masked, "nowhere"), pagesFor(masked, "password"), "a guess at a masked word is not confirmed")
 }

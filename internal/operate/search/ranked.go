@@ -78,6 +78,11 @@ func (s *Scanner) addProgress(ctx context.Context, filter store.Filter, cursor *
 	} else if cursor.Total == 0 {
 		cursor.Total, err = s.Estimate(ctx, filter)
 	}
+	if page.timedOut && err == nil {
+		var left int64
+		left, err = s.Estimate(ctx, filter.Past(page.Last))
+		cursor.Examined = max(cursor.Examined, cursor.Total-left)
+	}
 	if page.Finished && cursor.narrowed {
 		cursor.Examined = cursor.Total
 	}

@@ -24,6 +24,8 @@ const (
 type Scanner struct {
 	// FewEvents is the number of events up to which a search does without the index.
 	FewEvents int
+	// PageTime is how long a page may take whose length must not tell what the index holds.
+	PageTime time.Duration
 
 	store *store.Store
 	turn  chan struct{}
@@ -31,7 +33,7 @@ type Scanner struct {
 
 // New returns a scanner of the store.
 func New(s *store.Store) *Scanner {
-	return &Scanner{FewEvents: fewEvents, store: s, turn: make(chan struct{}, 1)}
+	return &Scanner{FewEvents: fewEvents, PageTime: pageTime, store: s, turn: make(chan struct{}, 1)}
 }
 
 // Each visits the events that the filter selects, until visit returns false. It reports whether it saw them all.
@@ -103,7 +105,7 @@ func (s *Scanner) Estimate(ctx context.Context, filter store.Filter) (int64, err
 		return 0, err
 	}
 	maps.DeleteFunc(counts, func(route string, _ event.Counts) bool { return !filter.HasRoute(route) })
-	if !filter.From.IsZero() {
+	if !filter.From.IsZero() || !filter.Before.IsZero() {
 		if err := s.narrowToPeriod(ctx, filter, counts); err != nil {
 			return 0, err
 		}

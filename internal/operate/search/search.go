@@ -4,6 +4,7 @@ package search
 import (
 	"context"
 	"errors"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,6 +17,9 @@ const (
 	// One Page reads no more than this.
 	pageEvents = 5000
 	pageBytes  = 64 << 20
+	// For those who may not see everything, a Page that uses the index ends after pageTime instead. How many events the index
+	// spares depends on other routes' traffic and on masked words, and so they learn no more of that than from their own clock.
+	pageTime = 2 * time.Second
 	// Payloads are read from a database in groups of this size, which share round trips.
 	groupEvents = 50
 	groupBytes  = 2 << 20
@@ -34,6 +38,8 @@ type Query struct {
 	Keep func(Hit) bool
 }
 
+func (q *Query) seesAll() bool { return !q.Filter.Within.Limited() && (q.Shown == nil || q.Trusted) }
+
 // Hit is an event that a query selects.
 type Hit struct {
 	Event *event.Event
@@ -48,6 +54,7 @@ type Page struct {
 	Finished bool
 
 	narrowed bool // the index may have passed over events
+	timedOut bool // then Examined is not told
 }
 
 // Find returns the next hits in the filter's order. A page that is not Finished may have none.
@@ -71,15 +78,20 @@ func (s *Scanner) find(ctx context.Context, query Query, least Fit) (_ Page, err
 	}
 	var finished bool
 	if f.page.narrowed {
+		if !query.seesAll() {
+			f.deadline = time.Now().Add(s.PageTime)
+		}
 		finished, err = s.eachCandidate(ctx, filter, wanted, f.visit)
 	} else {
 		finished, err = s.Each(ctx, filter, f.visit, nil)
 	}
 	f.examine()
 	f.page.Finished = finished && !f.cut
-	// How many events the index spares depends on other routes' traffic and on masked words, so that is not told.
+	// Nor does a page that ends in another way tell what the index has spared.
 	if f.page.narrowed && len(f.page.Hits) >= query.Filter.Limit {
 		f.page.Examined, f.page.Finished = int64(len(f.page.Hits)), false
+	} else if !f.deadline.IsZero() && !f.page.Finished {
+		f.page.Examined, f.page.timedOut = 0, true
 	}
 	return f.page, errors.Join(err, f.err)
 }
@@ -115,9 +127,10 @@ func withoutReason(filter store.Filter) store.Filter {
 
 // finder fills one Page.
 type finder struct {
-	store *store.Store
-	query Query
-	text  *Text // nil: no payload is read
+	store    *store.Store
+	query    Query
+	text     *Text     // nil: no payload is read
+	deadline time.Time // if set, in place of pageEvents and pageBytes
 
 	group     []*event.Event // visited and not yet examined
 	groupSize int
@@ -129,7 +142,14 @@ type finder struct {
 }
 
 func (f *finder) spent() bool {
-	return len(f.page.Hits) >= f.query.Filter.Limit || f.page.Examined >= pageEvents || f.bytes >= pageBytes || f.err != nil
+	switch {
+	case len(f.page.Hits) >= f.query.Filter.Limit || f.err != nil:
+		return true
+	case f.deadline.IsZero():
+		return f.page.Examined >= pageEvents || f.bytes >= pageBytes
+	default:
+		return f.page.Examined > 0 && time.Until(f.deadline) <= 0
+	}
 }
 
 func (f *finder) visit(e *event.Event) bool {

@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"errors"
 	"iter"
 	"slices"
 	"unicode/utf8"
@@ -13,11 +14,23 @@ import (
 // The index must list, for every text that Text.In would find, each word that Text.words asks for. A change to what is a word
 // needs a new scheme in package wordindex.
 
+// maxUnpacked bounds what a few bytes of gzip, which anybody can send, make the builder hold.
+const maxUnpacked = 8 << 20
+
 // Words is the wordindex.Words of all that a search for InRequest or less looks at.
-func Words(e *event.Event, payload *event.Payload, add func(word []byte)) {
-	for _, data := range (&contents{payload: payload}).parts(e, InRequest) {
+func Words(e *event.Event, payload *event.Payload, add func(word []byte)) (listed bool) {
+	received := &payload.Request
+	body, err := received.DecodedBody(maxUnpacked, nil)
+	if errors.Is(err, event.ErrTooLarge) {
+		return false
+	} else if err != nil {
+		body = received.Body
+	}
+	unpacked := event.Payload{Request: event.Request{Path: received.Path, Query: received.Query, Body: body}}
+	for _, data := range (&contents{payload: &unpacked}).parts(e, InRequest) {
 		indexedWords(data, add)
 	}
+	return true
 }
 
 // indexedWords gives the words of data in lower case. One that follows an escape, as in %231042, is also given without it.

@@ -9,6 +9,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/hookonce/hookonce/internal/store/embedded/journal"
+	"github.com/hookonce/hookonce/internal/store/system"
 	"github.com/hookonce/hookonce/kv/boltkv"
 	"github.com/hookonce/hookonce/kv/runs"
 )
@@ -39,7 +40,9 @@ func (b *Backend) Verify(ctx context.Context, progress Progress) (Findings, erro
 	}
 	stores, _ := b.Stores(ctx) // nor does this
 	for _, s := range stores {
-		v.Keys += s.Keys
+		if !system.IsSearch(s.Store) {
+			v.Keys += s.Keys
+		}
 	}
 	return v.Findings, nil
 }

@@ -38,7 +38,7 @@ type Import struct {
 	Progress func(copied Copied)
 }
 
-// Copied counts what an import has written.
+// Copied counts what an import has written, apart from the search index.
 type Copied struct{ Keys, Events int64 }
 
 type importer struct {
@@ -166,7 +166,12 @@ func (m *importer) copy(ctx context.Context, fill func(ctx context.Context, add 
 type adder func(part store.Change, size int) error
 
 func (m *importer) commit(change *store.Change) error {
-	keys := len(change.Keys)
+	keys := 0
+	for _, write := range change.Keys {
+		if !system.IsSearch(write.Key.Store) {
+			keys++
+		}
+	}
 	change.Now, change.Keys = m.target.Now(), append(change.Keys, m.mark)
 	if _, err := m.target.Commit(change); err != nil {
 		return err

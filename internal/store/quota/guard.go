@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// Once the store is past crowdedShare percent of its limit, which retention prevents for as long as it can, what cannot
-	// be dropped is rationed out of rationedShare.
-	crowdedShare  = 75
+	// CrowdedShare is a percentage of the limit, which retention keeps the store below for as long as it can. Past it, what
+	// cannot be dropped is rationed out of rationedShare.
+	CrowdedShare  = 75
 	rationedShare = 90
 	// A route may hold this many times what is still free, so each leaves a fifth of what it found.
 	timesFree = 4
@@ -105,7 +105,7 @@ func (g *Guard) judge(route string, own *writes, size int64, tx *store.Tx) error
 	if h == nil || h.Full {
 		return nil // a full store refuses by itself
 	}
-	if h.Live+added > h.Share(crowdedShare) {
+	if h.Live+added > h.Share(CrowdedShare) {
 		holding, total := h.Routes[route], h.Total()
 		held := holding.Bytes - holding.History + own.unmeasured + size + g.keysOf(tx, max(h.Live-total.Bytes, 0))
 		free := h.Share(rationedShare) - (h.Live - total.History + added)

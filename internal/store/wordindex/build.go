@@ -10,11 +10,7 @@ import (
 	"github.com/hookonce/hookonce/kv"
 )
 
-const (
-	eventsPerRead = 512
-	// minRoom is left for events.
-	minRoom = 4 << 20
-)
+const eventsPerRead = 512
 
 func rangeOf(from, before event.ID) store.Filter {
 	return store.Filter{From: from, Before: before, Oldest: true, Limit: eventsPerRead}
@@ -24,10 +20,8 @@ func rangeOf(from, before event.ID) store.Filter {
 // leaves the events that would not fill a block.
 func (r *round) fill(ctx context.Context, from, before event.ID, toEnd bool) (event.ID, error) {
 	for from.Compare(before) < 0 {
-		if usage, err := r.store.Usage(ctx); err != nil {
+		if err := r.checkRoom(ctx); err != nil {
 			return from, err
-		} else if usage.Room < minRoom {
-			return from, store.ErrFull
 		}
 		end, full, err := r.nextEnd(ctx, from, before, true)
 		if err != nil || !full && !toEnd {

@@ -33,15 +33,16 @@ type Builder struct {
 	// BlockEvents is the size of a block, and may be lowered. The newest events wait until they fill one.
 	BlockEvents int
 
-	store *store.Store
-	words Words
-	claim string
-	pace  pace
+	store   *store.Store
+	maxSize int64
+	words   Words
+	claim   string
+	pace    pace
 }
 
-// NewBuilder returns a builder that indexes the words.
-func NewBuilder(s *store.Store, words Words) *Builder {
-	return &Builder{BlockEvents: maxBlockEvents, store: s, words: words, claim: rand.Text()}
+// NewBuilder returns a builder that indexes the words, in a store of up to maxSize bytes.
+func NewBuilder(s *store.Store, maxSize int64, words Words) *Builder {
+	return &Builder{BlockEvents: maxBlockEvents, store: s, maxSize: maxSize, words: words, claim: rand.Text()}
 }
 
 // Run builds in spare time until ctx ends.
@@ -115,6 +116,9 @@ func (r *round) run(ctx context.Context) (err error) {
 		return err
 	}
 	if err := r.prune(); err != nil {
+		return err
+	}
+	if err := r.yieldRoom(ctx); err != nil {
 		return err
 	}
 	if r.pace.resumed = time.Now(); r.pace.busy() {
@@ -193,6 +197,9 @@ func (r *round) extend(ctx context.Context, from event.ID) error {
 	horizon := event.FirstID(r.now.Add(-lag))
 	// The first block ends the way back to an earlier version, which a stranger must not bring about.
 	if _, full, err := r.nextEnd(ctx, from, horizon, !from.IsZero()); err != nil || !full {
+		return err
+	}
+	if err := r.checkRoom(ctx); err != nil {
 		return err
 	}
 	err := r.update(func(tx *store.Tx) error {

@@ -24,8 +24,9 @@ const (
 	pageBytes = 12 << 10
 )
 
-// Words gives each word of an event to add, as often as it likes. add keeps no reference.
-type Words func(e *event.Event, payload *event.Payload, add func(word []byte))
+// Words gives each word of an event to add, as often as it likes. add keeps no reference. It may decline an event, which
+// every search must then read.
+type Words func(e *event.Event, payload *event.Payload, add func(word []byte)) (listed bool)
 
 // draft is a block while its events are being read. Its buffers serve one block after another.
 type draft struct {
@@ -64,16 +65,14 @@ func (d *draft) begin(from event.ID) {
 // add takes the next event. Without a payload it is opaque.
 func (d *draft) add(e *event.Event, payload *event.Payload, words Words) {
 	start, number := len(d.postings), posting(d.events)
-	if payload != nil {
-		words(e, payload, func(word []byte) {
-			hash := d.hashOf(word)
-			p, recent := posting(hash)<<32|number, &d.recent[int(hash>>8)%len(d.recent)]
-			if *recent != p && len(d.postings)-start < maxEventPostings {
-				*recent, d.postings = p, append(d.postings, p)
-			}
-		})
-	}
-	if added := int64(len(d.postings) - start); payload == nil || added == maxEventPostings {
+	listed := payload != nil && words(e, payload, func(word []byte) {
+		hash := d.hashOf(word)
+		p, recent := posting(hash)<<32|number, &d.recent[int(hash>>8)%len(d.recent)]
+		if *recent != p && len(d.postings)-start < maxEventPostings {
+			*recent, d.postings = p, append(d.postings, p)
+		}
+	})
+	if added := int64(len(d.postings) - start); !listed || added == maxEventPostings {
 		d.postings, d.opaque = d.postings[:start], append(d.opaque, d.events)
 	} else {
 		d.squares += added * added
