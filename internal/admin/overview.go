@@ -52,10 +52,13 @@ func (s *Server) overview(c *call, in *overviewInput) (api.Overview, error) {
 	return view, s.addHistory(c, &view, survey, in)
 }
 
-// troubledFirst keeps the routes' own order if there is room for all.
+// fewRoutes are taken in at a glance. Of more, those in trouble lead whatever the room, so that a list which grows keeps its order.
+const fewRoutes = 25
+
+// troubledFirst keeps the routes' own order if room is zero, or if they are few and all fit.
 func troubledFirst(survey *attention.Survey, room int) []*attention.Route {
 	troubled := map[string]bool{}
-	if room > 0 && len(survey.Routes) > room {
+	if room > 0 && len(survey.Routes) > min(room, fewRoutes) {
 		for _, item := range survey.Items {
 			troubled[item.Route] = true
 		}

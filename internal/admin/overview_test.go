@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -83,6 +84,11 @@ func TestPagesCanAskForOnlyTheRoutesThatTheyShow(t *testing.T) {
 		get[api.List[api.RouteName]](f, "/route-names").Items)
 	assert.Equal(t, overview.Counts, get[api.Counts](f, "/counts"))
 	assert.Equal(t, api.Counts{Failed: 1}, get[api.Counts](f, "/counts?route=plain"))
+
+	f.seed(30, func(i int, e *event.Event, _ *event.Payload) { e.Route = fmt.Sprint("gone-", i) })
+	short, long := get[api.Overview](f, "/overview?first=25"), get[api.Overview](f, "/overview?first=75")
+	assert.Equal(t, names(short.Routes), names(long.Routes[:25]), "asking for more moves none")
+	assert.Equal(t, "orders", get[api.Overview](f, "/overview").Routes[0].Name)
 }
 
 func TestAttentionComesMostUrgentFirst(t *testing.T) {

@@ -8,7 +8,7 @@ type Overview struct {
 	Attention []Attention `json:"attention" nullable:"false" doc:"Most urgent first; empty when all is well."`
 	Counts    Counts      `json:"counts" doc:"Of all routes."`
 	History   *History    `json:"history" doc:"Of all routes."`
-	Routes    []Route     `json:"routes" nullable:"false" doc:"If there are more than first, those that need attention lead."`
+	Routes    []Route     `json:"routes" nullable:"false" doc:"With first, those that need attention lead if there are more than that, or than 25."`
 	RoutesFound
 	Storage Storage `json:"storage"`
 	Listen  string  `json:"listen" doc:"The front door's address."`
