@@ -331,6 +331,10 @@ func TestWebDrawsFewOfManyRoutes(t *testing.T) {
 	tab.SeeIn(".side", "101 of 110")
 	assert.Equal(t, "client-0105", tab.Text(".side-title:first-child"))
 	photographAsItIs(tab, "many-functions")
+	node.Call("PUT", "/routes/zeta", `{"route": {"functions": ["./bad.js"], "forward": "stdout"}, "sources": {"./bad.js": "throw 1"}}`, nil)
+	node.Post("/zeta", "{}")
+	visitPage(tab, "/functions")
+	tab.SeeIn(".side-title:first-child", "1 error") // though it is last by name
 	visitPage(tab, "/kv")
 	tab.Fill("Find a store", "T-0109")
 	tab.Click("dedupe:client-0109")

@@ -21,15 +21,15 @@ export async function functionsPage(visit) {
   const head = pageHead("Functions", "Each route runs its functions in order, on every request.");
   const ofRoute = items.filter((f) => f.route === (params.route ?? items[0].route));
   const chosen = ofRoute.find((f) => [f.name, `./${f.name}`].includes(params.name ?? "")) ?? ofRoute.find((f) => !f.built_in) ?? ofRoute[0];
-  /** @type {{name: string, functions: Api.Function[]}[]} */
+  /** @type {{name: string, troubled: boolean, functions: Api.Function[]}[]} */
   const routes = [];
   for (const f of items) {
-    if (f.index === 0) routes.push({ name: f.route, functions: [] });
+    if (f.index === 0) routes.push({ name: f.route, troubled: f.route_errors > 0, functions: [] });
     routes.at(-1)?.functions.push(f);
   }
   const current = routes.find(({ name }) => name === chosen?.route);
-  const side = sideList({ label: "Functions", find: "Find a route" }, routes, current, ({ name, functions }) => [
-    h("p", "side-title", name, functions[0].route_errors > 0 && h("span", "tally", count(functions[0].route_errors, "error"))),
+  const side = sideList({ label: "Functions", find: "Find a route" }, routes, current, ({ name, troubled, functions }) => [
+    h("p", "side-title", name, troubled && h("span", "tally", count(functions[0].route_errors, "error"))),
     functions.map((f) =>
       h(
         "a",
