@@ -20,6 +20,8 @@ const fewRoutes = 8;
 export function routeFinder({ params }, { ask, routesOf, draw }) {
   let query = { find: params.find ?? "", first: routesAtOnce };
   let [asked, shown] = [0, 0];
+  /** @type {Promise<unknown>} */
+  let finding = Promise.resolve();
   const rows = h("div");
   const drawRows = redrawing(rows, (/** @type {Api.Route[]} */ routes) =>
     routes.length > 0 ? draw(routes) : empty("No route matches"),
@@ -29,11 +31,14 @@ export function routeFinder({ params }, { ask, routesOf, draw }) {
   const box = searchBox({ name: "route", label: "Find a route", value: query.find }, find);
   box.addEventListener("input", () => find(box.querySelector("input")?.value ?? ""));
 
-  /** @param {string} text */
+  /**
+   * Asks one question at a time, and skips what has been typed over meanwhile: each looks at every route.
+   * @param {string} text
+   */
   function find(text) {
-    query = { find: text.trim(), first: routesAtOnce };
+    const typed = (query = { find: text.trim(), first: routesAtOnce });
     history.replaceState(history.state, "", here({ find: query.find }));
-    refresh().catch(report);
+    finding = finding.then(() => (typed === query ? refresh() : undefined)).catch(report);
   }
   async function showMore() {
     query = { ...query, first: query.first + 2 * routesAtOnce };
