@@ -84,3 +84,29 @@ func TestWebSetsUpAClientWhoIsOfferedOnlyTheirOwn(t *testing.T) {
 	tab.Go("/events")
 	tab.See("Admin token")
 }
+
+func TestWebSettingsKeepLongListsAsLongAsTheyWereMade(t *testing.T) {
+	t.Parallel()
+	config := "routes:\n"
+	tokens := "admin:\n  tokens:\n"
+	for i := range 101 {
+		config += fmt.Sprintf("  r%03d: {forward: stdout, alerts: {webhook: 'http://127.0.0.1:1/r%03[1]d'}}\n", i)
+		tokens += fmt.Sprintf("    - {name: a%03d, token: a-token-that-is-long-enough-%03[1]d, access: read}\n", i)
+	}
+	node := startWebNode(t, harness.Setup{Config: config + tokens})
+	for _, name := range []string{"yann", "zoe"} {
+		node.Call("POST", "/tokens", `{"name": "`+name+`", "access": "read"}`, nil)
+	}
+	tab := signIn(t, node, harness.Token, "/settings")
+	tab.See("100 of 104")
+	assert.NotContains(t, tab.Text("main"), "zoe")
+	tab.Click("Show more tokens")
+	tab.Click("Revoke yann")
+	tab.Click("Revoke")
+	tab.Await(`!document.querySelector("main").innerText.includes("yann")`)
+	tab.SeeIn("main", "zoe")
+	tab.See("100 of 101")
+	tab.Click("Show more channels")
+	tab.SeeIn("main", "r100")
+	assert.NotContains(t, tab.Text("main"), "Show more")
+}

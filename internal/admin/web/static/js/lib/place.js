@@ -4,7 +4,7 @@
 /**
  * @typedef {object} Place
  * @property {number} [scroll]
- * @property {number} [more] How often a list was made longer, with a button that has data-more.
+ * @property {string[]} [longer] Each time a list was made longer, its button's data-more. That has a value where a page has two lists.
  * @property {{href: string, top: number}} [link] The one that was followed, and how far down the window it stood.
  */
 
@@ -40,7 +40,7 @@ export function trackPlace(main, signal) {
   /** @param {Event} event */
   function onclick({ target }) {
     const more = target instanceof Element && target.closest("[data-more]:not([aria-disabled])");
-    if (more && settled()) save({ more: (saved().more ?? 0) + 1 });
+    if (more && settled()) save({ longer: [...(saved().longer ?? []), more.getAttribute("data-more") ?? ""] });
   }
   history.scrollRestoration = "manual";
   addEventListener("scroll", onscroll, { signal });
@@ -63,7 +63,7 @@ export function leavePlace(href) {
  * @param {AbortSignal} leaving
  */
 export async function restorePlace(main, leaving) {
-  const { scroll = 0, more = 0, link } = saved();
+  const { scroll = 0, longer = [], link } = saved();
   const done = new AbortController();
   const signal = AbortSignal.any([leaving, done.signal]);
   for (const type of ["wheel", "pointerdown", "keydown"]) addEventListener(type, () => done.abort(), { signal });
@@ -73,10 +73,10 @@ export async function restorePlace(main, leaving) {
     scrollTo(0, row ? scrollY + row.getBoundingClientRect().top - link.top : scroll);
     if (row instanceof HTMLElement) row.focus({ preventScroll: true });
     if (!main.querySelector("[aria-busy], [data-more][aria-disabled], progress:indeterminate, .list-status progress")) {
-      const longer = main.querySelector("[data-more]");
-      const wanted = more + (link && !row ? 1 : 0); // new rows may have pushed it further down
-      if (pressed++ >= wanted || !(longer instanceof HTMLElement) || !longer.checkVisibility()) break;
-      longer.click();
+      const more = main.querySelector(`[data-more="${longer[pressed] ?? ""}"]`);
+      const wanted = longer.length + (link && !row ? 1 : 0); // new rows may have pushed it further down
+      if (pressed++ >= wanted) break;
+      if (more instanceof HTMLElement && more.checkVisibility()) more.click();
     }
     await new Promise((resolve) => setTimeout(resolve, 30));
   }

@@ -1,5 +1,6 @@
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { number } from "../lib/format.js";
 import { button } from "./controls.js";
 import { cells, table } from "./layout.js";
 
@@ -36,13 +37,17 @@ const rowsAtOnce = 100;
  * @param {string} look
  * @param {import("./layout.js").Column<T>[]} columns
  * @param {T[]} items
+ * @param {string} what Such as "tokens". It tells a page's tables apart.
  */
-export function longTable(look, columns, items) {
+export function longTable(look, columns, items, what) {
   const left = items.slice(rowsAtOnce);
   const element = table(look, columns, items.slice(0, rowsAtOnce));
-  const more = h("div", "card-foot", button("Show more", showMore, { "data-more": true }));
+  const extent = () => `${number(items.length - left.length)} of ${number(items.length)}`;
+  const tally = h("span", "muted", extent());
+  const more = h("div", "card-foot row spread", tally, button(`Show more ${what}`, showMore, { "data-more": what }));
   function showMore() {
     addRows(element, columns, left.splice(0, rowsAtOnce));
+    tally.textContent = extent();
     if (left.length === 0) more.remove();
   }
   return [element, left.length > 0 && more];

@@ -32,7 +32,7 @@ export const channelsCard = (channels) =>
     "Alert channels",
     button("Add a channel…", () => editChannel()),
     channels.length > 0
-      ? longTable("stacked", columns, channels)
+      ? longTable("stacked", columns, channels, "channels")
       : empty("Nobody is told of trouble yet", "Add a channel to hear when events fail or a sender is turned away."),
   );
 

@@ -31,7 +31,7 @@ export function tokensCard(tokens, session) {
     { title: "Created", cell: created },
     { title: "Actions", class: "actions", cell: (token) => token.origin === "store" && revokeButton(token, session) },
   ];
-  return card("Tokens", button("Create a token…", createToken), longTable("stacked", columns, tokens));
+  return card("Tokens", button("Create a token…", createToken), longTable("stacked", columns, tokens, "tokens"));
 }
 
 /** @param {Api.Token} token */
