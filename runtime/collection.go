@@ -14,16 +14,14 @@ import (
 // object, other text a string, and what is not text {"base64": "..."}. The result must not be changed.
 func CollectedItem(request *event.Request) []byte {
 	h := readerOf(request)
-	text, _ := h.bodyText()   // a Host without a run has no limit to pass
-	body, _ := h.parsedBody() // a broken form counts as text
-	switch {
-	case body != nil && body.isJSON:
+	text, _ := h.bodyText() // a Host without a run has no limit to pass
+	if jsonscan.Valid(text) {
 		return bytesOf(strings.TrimPrefix(text, "\uFEFF"))
-	case body != nil && len(body.form) > 0:
-		return appendForm(nil, body.form)
-	default:
-		return appendTextOrBytes(nil, text)
 	}
+	if form, err := h.form(); err == nil && len(form) > 0 { // a broken form counts as text
+		return appendForm(nil, form)
+	}
+	return appendTextOrBytes(nil, text)
 }
 
 // readerOf returns a Host that can only read a request.

@@ -2,6 +2,7 @@ package runtime_test
 
 import (
 	"cmp"
+	goruntime "runtime"
 	"strings"
 	"testing"
 
@@ -68,13 +69,24 @@ func TestReadingJSONCountsAgainstTheCeiling(t *testing.T) {
 	runtime.LimitMemory(-216 << 20)
 	t.Cleanup(func() { runtime.LimitMemory(1 << 40) })
 	digits := strings.Repeat("0,", 4<<20)
-	for _, reader := range []both{
-		{`r.stopForwarding(r.json?.id ?? "none")`, `r:StopForwarding((r.RequestJSON or {}).id or "none")`},
-		{`r.stopForwarding(r.field("id") ?? "none")`, `r:StopForwarding(r:Field("id") or "none")`},
+	json, csv := runtimetest.Post(`{"id":"a","list":[`+digits+`0]}`), runtimetest.Post(digits)
+	for source, name := range map[string]string{
+		`r.stopForwarding(r.json?.id ?? "none")`:               "f.js",
+		`r.stopForwarding(r.field("id") ?? "none")`:            "f.js",
+		`r:StopForwarding((r.RequestJSON or {}).id or "none")`: "f.lua",
 	} {
-		reader.each(t, func(t *testing.T, chain *runtime.Chain, keys *runtimetest.Keys) {
-			assert.Contains(t, outcome(keys.Run(chain, runtimetest.Post(`{"id":"a","list":[`+digits+`0]}`))), "out of memory")
-			assert.Equal(t, "none", keys.Run(chain, runtimetest.Post(digits, "Content-Type", "text/csv")).Reason)
-		})
+		chain := runtimetest.Chain(t, name, source)
+		assert.Contains(t, new(runtimetest.Keys).Run(chain, json).Reason, "out of memory", source)
+		assert.Equal(t, "none", new(runtimetest.Keys).Run(chain, csv).Reason, source)
 	}
+}
+
+func TestCollectingABodyTakesNoMemoryForItsValues(t *testing.T) {
+	request := runtimetest.Post("[" + strings.Repeat(`0,{"a":[1]},`, 100_000) + "0]").Request
+	var before, after goruntime.MemStats
+	goruntime.ReadMemStats(&before)
+	item := runtime.CollectedItem(request)
+	goruntime.ReadMemStats(&after)
+	assert.Len(t, item, len(request.Body))
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(len(request.Body)))
 }

@@ -65,6 +65,7 @@ const reserialise = `JSON.stringify(JSON.parse(text))`
 func agree(t *testing.T, p probe, text string) (valid bool) {
 	t.Helper()
 	got, valid := p.runOurs(text, "")
+	require.Equal(t, valid, jsonscan.Valid(text))
 	text = strings.TrimPrefix(text, "\uFEFF")
 	if !valid {
 		require.Contains(t, got, "SyntaxError")

@@ -31,6 +31,7 @@ type Document struct {
 	depth     int     // of the deepest value
 	spaced    bool    // it has white space between tokens
 	irregular int     // one past the place of the object that Append last gave up at
+	forgets   bool    // its tape keeps only the containers that are open, so it has no values
 }
 
 // token is the place of a name or a value in the text.
@@ -65,23 +66,32 @@ func (d *Document) ParseWithin(text string, allocate func(size int) error) (Valu
 	}
 	d.Reset()
 	d.text = strings.TrimPrefix(text, "\uFEFF")
-	start := skipSpace(d.text, 0)
 	if cap(d.tape) <= len(text)/16 { // probably too short
-		if most := mostTokens(d.text[start:]); most > cap(d.tape) {
+		if most := mostTokens(d.text[skipSpace(d.text, 0):]); most > cap(d.tape) {
 			if err := allocate(most * tokenSize); err != nil {
 				return Value{}, err
 			}
 			d.tape = make([]token, 0, most)
 		}
 	}
-	end, err := d.validate(start)
-	if err != nil {
+	if err := d.validateAll(); err != nil {
 		return Value{}, err
 	}
-	if rest := skipSpace(d.text, end); rest < len(d.text) {
-		return Value{}, unexpected(d.text, rest)
-	}
 	return Value{d, 0}, nil
+}
+
+// Valid reports whether Parse would take the text. It needs no memory to speak of.
+func Valid(text string) bool {
+	d := Document{text: strings.TrimPrefix(text, "\uFEFF"), forgets: true}
+	return len(text) <= math.MaxInt32 && d.validateAll() == nil
+}
+
+func (d *Document) validateAll() error {
+	end, err := d.validate(skipSpace(d.text, 0))
+	if rest := skipSpace(d.text, end); err == nil && rest < len(d.text) {
+		return unexpected(d.text, rest)
+	}
+	return err
 }
 
 // mostTokens bounds the tape of a text: every token but the first is in a container, and follows one of four characters.
@@ -159,6 +169,9 @@ next:
 		}
 		switch c := s[i]; {
 		case c == ',':
+			if d.forgets {
+				tape = tape[:open+1]
+			}
 			if i++; closer == '}' {
 				goto name
 			}
