@@ -1,7 +1,6 @@
 package jsonscan
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -101,22 +100,32 @@ const mostCompared = 256
 // repeated, none is invalid UTF-8, and none starts with a digit, as those that JavaScript puts first do.
 func (v Value) IsRegular() bool {
 	var seen [8]uint64 // a bit for each name's hash
-	earlier := make([]string, 0, 32)
+	count, escapes := 0, false
 	for name, member := range v.Members() {
-		if len(earlier) == mostCompared || name == "" || name[0]-'0' <= 9 {
+		if count++; count > mostCompared || name == "" || name[0]-'0' <= 9 {
 			return false
 		}
-		if v.doc.tape[member.at-1].isIntricate() && !utf8.ValidString(name) {
-			return false
+		if t := v.doc.tape[member.at-1]; t.isIntricate() {
+			if escapes = escapes || len(name)+len(`""`) != int(t.end-t.start); !utf8.ValidString(name) {
+				return false
+			}
 		}
 		ends := uint32(name[0]) | uint32(name[len(name)/2])<<8 | uint32(name[max(len(name)-2, 0)])<<16 | uint32(name[len(name)-1])<<24
 		hash := (ends + uint32(len(name))*0x01010101) * 0x9E3779B1 >> 23
 		word, bit := &seen[hash>>6], uint64(1)<<(hash&63)
-		if *word&bit != 0 && slices.Contains(earlier, name) {
+		if *word&bit != 0 && (escapes || v.hasBefore(name, member)) { // which would unescape every name again
 			return false
 		}
 		*word |= bit
-		earlier = append(earlier, name)
 	}
 	return true
+}
+
+func (v Value) hasBefore(name string, member Value) bool {
+	for candidate, value := range v.Members() {
+		if candidate == name {
+			return value != member
+		}
+	}
+	return false
 }

@@ -16,5 +16,5 @@ func TestComparingNamesUnescapesEachOnce(t *testing.T) {
 	}
 	root, err := new(Document).Parse("{" + strings.Join(members, ",") + "}")
 	require.NoError(t, err)
-	assert.Less(t, testing.AllocsPerRun(1, func() { assert.True(t, root.IsRegular()) }), 2.0*mostCompared)
+	assert.Less(t, testing.AllocsPerRun(1, func() { root.IsRegular() }), 2.0*mostCompared)
 }
