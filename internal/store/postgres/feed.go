@@ -36,6 +36,7 @@ type feed struct {
 	reading     sync.Mutex
 	snapshot    *string // of the last read
 	readAt      time.Time
+	server      time.Time // when it started, which shows a fail-over that no call has failed for
 	refreshedAt time.Time // when it last told of Anything
 }
 
@@ -86,20 +87,22 @@ func (b *Backend) readFeed(run func(statement) error) error {
 	f.reading.Unlock()
 	var snapshot string
 	var names [][]byte
+	var server time.Time
 	now, err := b.probe(run, statement{
-		sql: `, snapshot, names FROM hookonce.changes($1, $2)`, args: []any{node, since},
-	}, &snapshot, &names)
+		sql: `, pg_postmaster_start_time(), snapshot, names FROM hookonce.changes($1, $2)`, args: []any{node, since},
+	}, &server, &snapshot, &names)
 	if err != nil {
 		return err
 	}
 	f.reading.Lock()
 	defer f.reading.Unlock()
+	gap := !server.Equal(f.server) || now.Sub(f.readAt).Abs() > longestGap || node != b.node.Load()
 	if since == nil {
 		f.refreshedAt = time.Now()
-	} else if f.missed.Swap(false) || node != b.node.Load() || now.Sub(f.readAt).Abs() > longestGap || time.Since(f.refreshedAt) > refreshEvery {
+	} else if f.missed.Swap(false) || gap || time.Since(f.refreshedAt) > refreshEvery {
 		names, f.refreshedAt = [][]byte{[]byte(store.Anything)}, time.Now()
 	}
-	f.snapshot, f.readAt = &snapshot, now // reads that overtake each other tell of some changes twice, and miss none
+	f.snapshot, f.readAt, f.server = &snapshot, now, server // reads that overtake each other tell of some changes twice, and miss none
 	for _, name := range names {
 		if f.othersAt.mark(); !kv.IsSystem(string(name)) {
 			f.eventsAt.mark()

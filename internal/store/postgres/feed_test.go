@@ -45,9 +45,13 @@ func failedCommitThatLandsIsTold(t *testing.T, db postgrestest.Database) {
 
 func everythingIsReadAgainInTheEnd(t *testing.T, db postgrestest.Database) {
 	n := start(t, db.URL())
-	assert.True(t, n.tellsOf(t, func() {
-		n.backend.feed.reading.Lock()
-		defer n.backend.feed.reading.Unlock()
-		n.backend.feed.refreshedAt = time.Now().Add(-refreshEvery)
-	}))
+	f := &n.backend.feed
+	for cause, since := range map[string]*time.Time{"time": &f.refreshedAt, "a long gap": &f.readAt, "another server": &f.server} {
+		assert.True(t, n.tellsOf(t, func() {
+			f.reading.Lock()
+			defer f.reading.Unlock()
+			*since = since.Add(-refreshEvery)
+		}), cause)
+	}
+	assert.False(t, n.tellsOf(t, func() {}))
 }
