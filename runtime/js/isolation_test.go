@@ -66,7 +66,7 @@ func TestNoChangeOutlivesItsRun(t *testing.T) {
 		Object.assign(r.json, JSON.parse('{"__proto__":{"x":1}}'))
 		Object.assign(r, JSON.parse('{"__proto__":{"x":1}}'))
 		Object.setPrototypeOf(this, { x: 1 })
-		globalThis["Obj" + "ect"]["setProto" + "typeOf"](r.json, { x: 1 })
+		globalThis["Ob" + "ject"]["setProto" + "typeOf"](r.json, { x: 1 })
 		Object.setPrototypeOf(require("kv:a"), { x: 1 })
 		Object.defineProperty(Math, "x", { value: 1 })
 		Object.defineProperties(Math, { x: { value: 1 } })

@@ -40,7 +40,7 @@ func TestWhatAViewCannotDoIsAnError(t *testing.T) {
 	for expression, want := range map[string]string{
 		`r.json()`:                      "f.js:2: TypeError: an object is not a function; leave out the ()",
 		`[null].map(([a, b]) => a + b)`: "f.js:2: TypeError",
-		`globalThis["Obj" + "ect"]["free" + "ze"](r.json)`: "f.js:2: TypeError",
+		`globalThis["Ob" + "ject"]["free" + "ze"](r.json)`: "f.js:2: TypeError",
 		`r.json.__proto__ = r.json`:                        "Cyclic",
 		`Object.setPrototypeOf(r.headers, r.headers).x`:    "Cyclic",
 	} {
