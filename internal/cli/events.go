@@ -65,6 +65,7 @@ func makeEventList(cmd *cobra.Command, flags *adminFlags) {
 	addPeriodFlags(cmd, &filter.Since, &filter.Until)
 	limit := cmd.Flags().UintP("limit", "n", 50, "how many; 0 for all")
 	wholeWord := cmd.Flags().BoolP("whole-word", "w", false, "do not search inside longer words, which reads every event")
+	cmd.MarkFlagsMutuallyExclusive("whole-word", "text")
 	cmd.RunE = flags.run(func(r *remote, args []string) error {
 		filter.Search = cmp.Or(strings.Join(args, ""), filter.Search)
 		printed, announced := 0, false

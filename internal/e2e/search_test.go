@@ -30,5 +30,6 @@ func TestWholeWordsComeFirstFromAnIndexThatTheServerBuilds(t *testing.T) {
 	assert.Regexp(t, `(?s)#1042.*#991042`, all.Stdout)
 	assert.Contains(t, all.Stderr, "1 event has it as a whole word")
 	assert.Contains(t, node.Run("events", "list", "9910").Stderr, "No event has it as a whole word")
+	assert.Contains(t, node.Run("events", "list", "-w", "-q", "1042").Stderr, "whole-word")
 	commandOutput(t, node, 0, "verify")
 }

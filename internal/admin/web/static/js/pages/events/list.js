@@ -70,12 +70,12 @@ export function eventList({ params, signal }, drawn) {
         searchedAt ||= page.as_of ?? "";
         checkedAt ||= page.as_of ?? "";
         drawRows();
-        if (page.progress) replace(meter, progressBar("Search", page.progress), searched(page, events));
+        if (page.progress) replace(meter, progressBar("Search", page.progress), searched(page, events, "Looking"));
       } while (page.next && events.length < wanted);
       drawEnd();
     } catch (error) {
       setLive(false);
-      const stopped = ["Stopped. ", searched(page, events)];
+      const stopped = ["Stopped. ", searched(page, events, "Looked")];
       replace(status, isCancelled(error) ? h("span", "", stopped) : problem(error));
       replace(foot, h("div", "card-foot", button(isCancelled(error) ? "Go on searching" : "Try again", loadMore)));
     }
@@ -135,14 +135,15 @@ export function eventList({ params, signal }, drawn) {
 /**
  * @param {Api.Events} page
  * @param {Api.Event[]} events
+ * @param {"Looking" | "Looked"} verb
  */
-function searched({ progress, inside_words }, events) {
+function searched({ progress, inside_words }, events, verb) {
   if (!progress) return "";
   const extent = `${number(progress.done)} of about ${count(progress.total, "event")}.`;
   if (!inside_words) return `Searched ${extent}`;
   const whole = events.filter((event) => event.match?.whole_word).length;
   const found = whole === 0 ? "No event has it" : `${count(whole, "event has", "events have")} it`;
-  return `${found} as a whole word. Looking inside longer words: ${extent}`;
+  return `${found} as a whole word. ${verb} inside longer words: ${extent}`;
 }
 
 /**
