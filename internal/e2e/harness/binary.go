@@ -31,7 +31,7 @@ var (
 			return "", err
 		}
 		path := filepath.Join(dir, "hookonce")
-		args := []string{"build", "-o", path}
+		args := []string{"build", "-pgo", "off", "-o", path} // with the profile, every package would be compiled again
 		if os.Getenv("HOOKONCE_TEST_RACE") != "" {
 			args = append(args, "-race")
 		}
