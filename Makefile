@@ -2,7 +2,7 @@ GO ?= go
 TESTFLAGS ?=
 NODES = integrations/n8n
 
-.PHONY: build run test lint dist crashtest pulltest proxytest soak soak-postgres overload bench test-n8n clean
+.PHONY: build run test lint dist crashtest pulltest proxytest soak soak-postgres overload bench pgo test-n8n clean
 
 build: ## build bin/hookonce
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/hookonce ./cmd/hookonce
@@ -10,10 +10,10 @@ build: ## build bin/hookonce
 run: build ## start an empty server on loopback, with a link to its pages
 	@sh examples/demo/run.sh bin/hookonce
 
-# Go's test cache cannot see the binary that the end-to-end tests build, hence -count 1.
+# Go's test cache cannot see the binary that the end-to-end tests build, hence -count 1. The profile would compile everything twice.
 test: $(NODES)/node_modules ## run every test with the race detector
 	npm test --prefix $(NODES)
-	$(GO) test -race -count 1 -timeout 30m $(TESTFLAGS) ./...
+	$(GO) test -race -pgo off -count 1 -timeout 30m $(TESTFLAGS) ./...
 
 lint: .ci/typecheck/node_modules $(NODES)/node_modules ## needs golangci-lint and npm
 	@unformatted=$$(git ls-files -co --exclude-standard '*.go' | xargs gofmt -l); \
@@ -56,6 +56,13 @@ overload: ## 2,000 slow clients and 200 uploads of 25 MiB; fails if the heap pas
 
 bench: build ## measure against nginx + Lua + Redis; see docs/performance.md
 	$(GO) run ./bench $(BENCHFLAGS)
+
+PGO_ROWS ?= ^(default|r.dedupe|Lua|200 B|delivering too)|^(sum|change).*28 KB|items-to-ship|low-stock
+pgo: ## renew the profile that guides the compiler; needs what bench does
+	rm -rf bin/profiles && mkdir -p bin/profiles
+	CGO_ENABLED=0 $(GO) build -trimpath -tags profile -pgo off -o bin/profiled ./cmd/hookonce
+	HOOKONCE_PROFILES="$(abspath bin/profiles)" $(GO) run ./bench -binary bin/profiled -length 3s -rounds 1 -only '$(PGO_ROWS)'
+	$(GO) tool pprof -proto -symbolize none bin/profiled bin/profiles/* > cmd/hookonce/default.pgo
 
 N8N_CACHE ?= $(HOME)/.cache/hookonce/n8n
 
