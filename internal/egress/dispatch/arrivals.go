@@ -1,6 +1,9 @@
 package dispatch
 
 import (
+	"bytes"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,23 +41,46 @@ type arrival struct {
 }
 
 // offer does nothing with a nil payload.
-func (r *arrivals) offer(id event.ID, payload *event.Payload) {
+func (r *arrivals) offer(e *event.Event, payload *event.Payload) {
 	if payload == nil || !r.wanted.Load() {
 		return
 	}
-	kept := arrival{request: payload.Request, size: int64(payload.Size() + arrivalOverhead)}
+	body := payload.Request.Body // one that came in chunks has room to spare
+	kept := arrival{request: payload.Request, size: int64(payload.Size() + cap(body) - len(body) + arrivalOverhead)}
 	if kept.size > maxArrival || r.held.Load()+kept.size > maxArrivalBytes {
 		return
 	}
+	if !e.Parent.IsZero() {
+		kept.request = detach(kept.request, &event.Request{})
+	}
 	if payload.Changed != nil {
-		kept.changed = new(*payload.Changed)
+		kept.changed = new(detach(*payload.Changed, &kept.request))
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.periods[0] != nil {
-		r.periods[0][id] = kept
+		r.periods[0][e.ID] = kept
 		r.held.Add(kept.size)
 	}
+}
+
+// detach copies a request that a function has made. Its text may be slices of a batch, an unzipped body or an answer, which they
+// would keep in memory whole and uncounted. What is the same in the received request is shared with that.
+func detach(made event.Request, received *event.Request) event.Request {
+	made.Path, made.Query, made.Headers = strings.Clone(made.Path), strings.Clone(made.Query), slices.Clone(made.Headers)
+	for i, header := range made.Headers {
+		if at := slices.Index(received.Headers, header); at >= 0 {
+			made.Headers[i] = received.Headers[at]
+		} else {
+			made.Headers[i] = event.Header{Name: strings.Clone(header.Name), Value: strings.Clone(header.Value)}
+		}
+	}
+	if bytes.Equal(made.Body, received.Body) {
+		made.Body = received.Body
+	} else {
+		made.Body = bytes.Clone(made.Body)
+	}
+	return made
 }
 
 // handTo gives the claims their requests, where it has them and they still hold.

@@ -46,7 +46,7 @@ func (s *Service) noticeEvent(e *event.Event, added *event.Payload) {
 		switch q := s.find(store.Queue{Route: e.Route, Destination: d.Destination}); {
 		case q != nil && q.running.Load():
 			if d.Queued && !d.InFlight {
-				q.arrivals.offer(e.ID, added)
+				q.arrivals.offer(e, added)
 				q.queued.send()
 			}
 		case q == nil || !q.blocked.Load() || d.InFlight || d.Status == event.Unknown:
