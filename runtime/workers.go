@@ -206,8 +206,8 @@ func (p *workers) charge(w *worker, elapsed time.Duration) {
 func (w *worker) work() (awaited bool) {
 	w.phase.Store(executing)
 	w.claimed = 0
+	defer w.pool.yield() // also after a panic, which passes to the caller and may be survived there
 	w.host.runFunctions(w.host.chain.Functions)
-	w.pool.yield()
 	if w.phase.CompareAndSwap(executing, finished) {
 		return true
 	}

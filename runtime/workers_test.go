@@ -87,6 +87,20 @@ func TestStuckRunsAreLeftBehindAndBounded(t *testing.T) {
 		time.Minute, time.Millisecond)
 }
 
+// nameless panics between two functions, where only a bug in the host could.
+type nameless struct{ runtime.Function }
+
+func (nameless) Name() string { panic("a bug") }
+
+func TestAPanicOutsideAScriptGivesUpItsTurn(t *testing.T) {
+	t.Parallel()
+	chain, keys := runtimetest.Chain(t, "f.js", "1"), &runtimetest.Keys{}
+	chain.Functions = append(chain.Functions, nameless{})
+	for range max(8, 2*goruntime.GOMAXPROCS(0)) + 1 {
+		require.PanicsWithValue(t, "a bug", func() { keys.Run(chain, runtimetest.Post("")) })
+	}
+}
+
 func TestWaitingForALockTakesNoTimeAndNoTurn(t *testing.T) {
 	t.Parallel()
 	chain, keys := runtimetest.Chain(t, "f.js", `r.dedupe(r.body)`), &runtimetest.Keys{}
