@@ -216,6 +216,42 @@ func TestClosedIdleConnectionIsNotUsed(t *testing.T) {
 	assert.EqualValues(t, 2, requests.Load())
 }
 
+func TestWhatCameOnAnIdleConnectionIsNoAnswer(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has delivered to a loopback socket by the time that a write returns")
+	}
+	for _, secure := range []bool{false, true} {
+		var requests atomic.Int64
+		idle := make(chan net.Conn, 1)
+		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if _, _ = io.Copy(io.Discard, r.Body); requests.Add(1) == 1 {
+				c, _, _ := http.NewResponseController(w).Hijack()
+				_, _ = io.WriteString(c, ok)
+				idle <- c
+			}
+		}))
+		t.Cleanup(server.Close)
+		h := client(t)
+		if secure {
+			server.StartTLS()
+			h.TLS = server.Client().Transport.(*http.Transport).TLSClientConfig
+		} else {
+			server.Start()
+		}
+		_, err := h.Send(t.Context(), post(server.URL))
+		require.NoError(t, err)
+		c := <-idle
+		t.Cleanup(func() { _ = c.Close() })
+		_, _ = io.WriteString(c, "HTTP/1.1 408 Request Timeout\r\nContent-Length: 0\r\n\r\n")
+
+		response, err := h.Send(t.Context(), post(server.URL))
+		require.NoError(t, err)
+		assert.Equal(t, http.StatusOK, response.Status)
+		assert.EqualValues(t, 2, requests.Load())
+	}
+}
+
 func TestCloseThatCrossesTheRequestIsNotSent(t *testing.T) {
 	t.Parallel()
 	if runtime.GOOS != "linux" {
