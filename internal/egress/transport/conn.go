@@ -10,6 +10,7 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"os"
 	"syscall"
 	"time"
 
@@ -43,6 +44,14 @@ type countingSocket struct {
 	net.Conn
 	raw     syscall.RawConn
 	written int
+	muted   bool // reads time out at once, without a system call
+}
+
+func (s *countingSocket) Read(b []byte) (int, error) {
+	if s.muted {
+		return 0, os.ErrDeadlineExceeded
+	}
+	return s.Conn.Read(b)
 }
 
 func (s *countingSocket) Write(b []byte) (int, error) {
@@ -106,7 +115,16 @@ func (c *conn) exchange(request *Request, to *origin, deadline time.Time) (respo
 	}
 	writeErr := c.finishWrite(response.Status >= http.StatusMultipleChoices)
 	response.Waited = max(answeredAt.Sub(c.writtenAt), time.Nanosecond)
-	return response, reusable && writeErr == nil, nil
+	return response, reusable && writeErr == nil && c.nothingFollows(), nil
+}
+
+// nothingFollows reports whether the answer was the last of what has been read from the socket. TLS may hold more, such as a
+// notice of closing, which the check of an idle socket cannot see.
+func (c *conn) nothingFollows() bool {
+	c.socket.muted = true
+	_, err := c.reader.Peek(1)
+	c.socket.muted = false
+	return errors.Is(err, os.ErrDeadlineExceeded)
 }
 
 func (c *conn) readAnswer(request *Request) (response *Response, reusable bool, err error) {
@@ -121,7 +139,7 @@ func (c *conn) readAnswer(request *Request) (response *Response, reusable bool, 
 	}
 	c.limit.N = math.MaxInt64
 	response = readBody(head, request.MaxAnswer)
-	return response, !head.Close && !response.Partial && head.StatusCode >= http.StatusOK && c.reader.Buffered() == 0, nil
+	return response, !head.Close && !response.Partial && head.StatusCode >= http.StatusOK, nil
 }
 
 // write sends the head in c.out and the body. A large body goes in the background, so that an early answer is seen.

@@ -252,6 +252,74 @@ func TestWhatCameOnAnIdleConnectionIsNoAnswer(t *testing.T) {
 	}
 }
 
+func TestAQuietTLSConnectionIsUsedAgain(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, _ = io.WriteString(w, "ok"); r.URL.Path == "/chunked" {
+			_ = http.NewResponseController(w).Flush()
+		}
+	}))
+	defer server.Close()
+	h := client(t)
+	h.TLS = server.Client().Transport.(*http.Transport).TLSClientConfig
+	to, _, err := h.take(server.URL, time.Now())
+	require.NoError(t, err)
+	deadline := time.Now().Add(20 * time.Second)
+	c, err := to.dial(t.Context(), deadline)
+	require.NoError(t, err)
+	defer c.abort()
+	for _, target := range []string{"/", "/chunked", "/"} {
+		request := post(server.URL)
+		request.Target = target
+		response, reusable, err := c.exchange(request, to, deadline)
+		require.NoError(t, err)
+		assert.True(t, reusable && string(response.Body) == "ok", target)
+		c.idleSince = time.Now()
+	}
+}
+
+// corked sends what is written to it in one piece, at the next read.
+type corked struct {
+	net.Conn
+	unsent bytes.Buffer
+}
+
+func (c *corked) Write(b []byte) (int, error)    { return c.unsent.Write(b) }
+func (*corked) SetWriteDeadline(time.Time) error { return nil }
+func (c *corked) Read(b []byte) (int, error) {
+	_, _ = c.unsent.WriteTo(c.Conn)
+	return c.Conn.Read(b)
+}
+
+func TestACloseNoticeBehindAnAnswerEndsTheConnection(t *testing.T) {
+	t.Parallel()
+	certified := httptest.NewTLSServer(nil)
+	certified.Close()
+	for _, version := range []uint16{tls.VersionTLS12, tls.VersionTLS13} {
+		var answered, afterTheNotice atomic.Int64
+		origin := listen(t, func(tcp net.Conn, _ *bufio.Reader) {
+			c := tls.Server(&corked{Conn: tcp}, &tls.Config{Certificates: certified.TLS.Certificates, MaxVersion: version})
+			r := bufio.NewReader(c)
+			if !readRequest(r) {
+				return
+			}
+			answered.Add(1)
+			_, _ = io.WriteString(c, ok)
+			if _ = c.CloseWrite(); readRequest(r) { // it awaits the client's notice, so no FIN follows
+				afterTheNotice.Add(1)
+			}
+		})
+		h := client(t)
+		h.TLS = certified.Client().Transport.(*http.Transport).TLSClientConfig
+		for range 2 {
+			_, err := h.Send(t.Context(), post(strings.Replace(origin, "http", "https", 1)))
+			require.NoError(t, err)
+		}
+		assert.EqualValues(t, 2, answered.Load())
+		assert.Zero(t, afterTheNotice.Load())
+	}
+}
+
 func TestCloseThatCrossesTheRequestIsNotSent(t *testing.T) {
 	t.Parallel()
 	if runtime.GOOS != "linux" {
