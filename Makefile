@@ -1,5 +1,7 @@
 GO ?= go
 TESTFLAGS ?=
+# Many tests mostly wait, so one more runs than there are cores.
+PARALLEL ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 NODES = integrations/n8n
 
 .PHONY: build run test lint dist crashtest pulltest proxytest soak soak-postgres overload bench pgo test-n8n clean
@@ -13,7 +15,7 @@ run: build ## start an empty server on loopback, with a link to its pages
 # Go's test cache cannot see the binary that the end-to-end tests build, hence -count 1. The profile would compile everything twice.
 test: $(NODES)/node_modules ## run every test with the race detector
 	npm test --prefix $(NODES)
-	$(GO) test -race -pgo off -count 1 -timeout 30m $(TESTFLAGS) ./...
+	$(GO) test -race -pgo off -parallel $(PARALLEL) -count 1 -timeout 30m $(TESTFLAGS) ./...
 
 lint: .ci/typecheck/node_modules $(NODES)/node_modules ## needs golangci-lint and npm
 	@unformatted=$$(git ls-files -co --exclude-standard '*.go' | xargs gofmt -l); \
